@@ -161,7 +161,7 @@ static bool follows_mispredict(const struct plan *plan, const struct plan_op *op
     return false;
   }
   do {
-    op = (op == plan->ops ? op + plan->op_count : op) - 1;
+    op = plan_previous(plan, op);
   } while (!op->source->is_mispredicted && !op->begins_bundle);
   return op->source->is_mispredicted;
 }
@@ -255,19 +255,62 @@ void booking_reach(struct booking *booking, uint32_t cycle) {
   }
 }
 
-static void make_rings(struct booking *booking, bool is_watched) {
+/* The machine as full as it can be when a pass starts. Returns the operations in it. */
+static uint32_t fill_machine(const struct plan *plan, lanes *room, const struct plan_op **oldest) {
+  uint32_t count = 0;
+  *room = plan->capacity;
+  *oldest = plan->ops;
+  for (;;) {
+    const struct plan_op *older = plan_previous(plan, *oldest);
+    if (any_lane(older->released > *room)) {
+      return count;
+    }
+    *room -= older->released;
+    *oldest = older;
+    if (++count == plan->op_count) {
+      for (lanes pass = plan->capacity - *room; !any_lane(pass > *room); *room -= pass) {
+        count += plan->op_count;
+      }
+    }
+  }
+}
+
+/* Operations retire in order, so which one makes room for a bundle is the same in every pass.
+ * Returns the furthest that one lies back. */
+static uint32_t find_room_holders(const struct plan *plan) {
+  lanes room;
+  const struct plan_op *oldest;
+  uint32_t in_flight = fill_machine(plan, &room, &oldest);
+  uint32_t furthest = 0;
+  for (struct plan_op *op = plan->ops; op < plan->ops + plan->op_count; op++, in_flight++) {
+    for (; any_lane(op->tested > room); oldest = oldest->next, in_flight--) {
+      room += oldest->released;
+    }
+    op->room_offset = -1 - (int32_t)in_flight;
+    op->room_holder = plan_previous(plan, oldest);
+    op->spare_room = room - op->tested;
+    room -= op->taken;
+    furthest = MAX(furthest, in_flight + 2);
+  }
+  return furthest;
+}
+
+static void make_history(struct booking *booking, bool is_watched) {
   const struct plan *plan = &booking->engine.plan;
   struct arena *arena = booking->engine.arena;
-  uint32_t size = ring_size(plan->most_in_flight + plan->longest_gap + plan->op_count);
+  uint32_t in_flight = find_room_holders(plan) + plan->largest_bundle;
   /* The observer is shown an operation after others have taken its room. */
-  size *= booking->engine.observer != NULL ? 2 : 1;
-  booking->ops = arena_uninitialized(arena, size, sizeof *booking->ops);
-  booking->op_mask = size - 1;
-  memset(booking->ops + size - plan->longest_gap, 0, plan->longest_gap * sizeof *booking->ops);
+  booking->kept = booking->engine.observer != NULL ? 2 * in_flight + plan->longest_gap
+                                                   : MAX(in_flight, plan->longest_gap);
+  booking->history_size = 2 * booking->kept + plan->op_count;
+  booking->history = arena_uninitialized(arena, booking->history_size, sizeof *booking->history);
+  booking->first_in_history = 0 - booking->kept;
+  memset(booking->history, 0, booking->kept * sizeof *booking->history);
   if (is_watched) {
-    booking->watched = arena_uninitialized(arena, size, sizeof *booking->watched);
+    booking->watched_mask = ring_size(booking->kept + plan->op_count) - 1;
+    booking->watched =
+        arena_uninitialized(arena, booking->watched_mask + 1, sizeof *booking->watched);
   }
-  booking_reach(booking, booking->now + SHORTEST_REACH);
 }
 
 bool booking_init(struct booking *booking, const struct sim_program *program, bool is_watched) {
@@ -297,9 +340,9 @@ bool booking_init(struct booking *booking, const struct sim_program *program, bo
   booking->delivered = booking->deliveries.first_delivered;
   booking->delivery_cycle = booking->deliveries.first_cycle;
   booking->held_from = plan_after_mispredict(plan, plan->ops, 0);
-  booking->room = plan->capacity;
-  booking->oldest_op = plan->ops;
   booking->retire_turns = MAX(machine->retire_width, 1);
-  make_rings(booking, is_watched);
+  booking->turns_passed = (uint64_t)FIRST_CYCLE * booking->retire_turns;
+  make_history(booking, is_watched);
+  booking_reach(booking, booking->now + SHORTEST_REACH);
   return true;
 }

@@ -95,11 +95,8 @@ struct booking {
   uint32_t delivered;
   uint32_t held_from; /* the operation after the next mispredicted branch, or NO_OP */
 
-  /* Retired operations give back their room only once it is needed. */
-  lanes room;
-  uint32_t oldest;
-  const struct plan_op *oldest_op;
   uint64_t retire_turn;
+  uint64_t turns_passed; /* by the end of this cycle */
   uint32_t retire_turns;
 
   /* Each buffer's count is a field, and starts where filling it sets its top bit. */
@@ -112,9 +109,13 @@ struct booking {
   uint64_t assigned;      /* a unit of its lane for each operation assigned in this cycle */
   uint8_t turns[SIM_MAX_ASSIGNMENTS];
 
-  struct booked_op *ops; /* a ring, as is the next, if the run is watched */
-  struct watched_op *watched;
-  uint32_t op_mask;
+  /* The latest operations in order. When it is full, the last `kept` move to its start. */
+  struct booked_op *history;
+  uint32_t history_size;
+  uint32_t first_in_history;
+  uint32_t kept;
+  struct watched_op *watched; /* a ring, if the run is watched */
+  uint32_t watched_mask;
   struct booked_cycle *calendar; /* a ring, as is the next, if any bus is contended */
   bus_owners *owners;
   uint32_t calendar_mask;
@@ -142,19 +143,19 @@ bool booking_matches_snapshot(struct engine *engine);
 void booking_show_cycle(struct booking *booking);
 
 static inline struct booked_op *booked_op(const struct booking *booking, uint32_t number) {
-  return &booking->ops[number & booking->op_mask];
+  return &booking->history[number - booking->first_in_history];
 }
 
 static inline struct booked_cycle *booked_cycle(const struct booking *booking, uint32_t cycle) {
   return &booking->calendar[cycle & booking->calendar_mask];
 }
 
-static inline uint32_t booking_retired(const struct booking *booking, uint32_t number) {
-  return (uint32_t)(booked_op(booking, number)->retire_turn / booking->retire_turns);
+static inline uint32_t booking_retired(const struct booking *booking, const struct booked_op *op) {
+  return (uint32_t)(op->retire_turn / booking->retire_turns);
 }
 
-static inline bool booking_has_retired(const struct booking *booking, uint32_t number) {
-  return booked_op(booking, number)->retire_turn < (booking->now + 1ULL) * booking->retire_turns;
+static inline bool booking_has_retired(const struct booking *booking, const struct booked_op *op) {
+  return op->retire_turn < booking->turns_passed;
 }
 
 static inline uint64_t lowest_unit(uint64_t units) {

@@ -12,6 +12,7 @@ IN_EACH_VERSION void pass_cycle(struct booking *booking, bool is_watched) {
     booking_show_cycle(booking);
   }
   struct booked_cycle *cycle = booked_cycle(booking, ++booking->now);
+  booking->turns_passed += booking->retire_turns;
   booking->buffer_counts -= cycle->buffers_freed;
   booking->backlogs -= cycle->backlogs_freed;
   *cycle = (struct booked_cycle){0};
@@ -57,7 +58,7 @@ IN_EACH_VERSION void recover(struct booking *booking, const struct plan_op *op, 
   uint32_t resolved = 0;
   const struct plan_op *part = op;
   for (uint32_t back = 1; back == 1 || !part->begins_bundle; back++) {
-    part = (part == plan->ops ? part + plan->op_count : part) - 1;
+    part = plan_previous(plan, part);
     resolved = MAX(resolved, booked_op(booking, number - back)->times[TIME_ISSUED] + part->latency);
   }
   uint32_t resumed = resolved + booking->engine.machine->mispredict_penalty;
@@ -72,47 +73,36 @@ IN_EACH_VERSION void recover(struct booking *booking, const struct plan_op *op, 
   open_next_cycle(booking, number, is_watched);
 }
 
-IN_EACH_VERSION void release_oldest(struct booking *booking) {
-  booking->room += booking->oldest_op->released;
-  booking->oldest_op = booking->oldest_op->next;
-  booking->oldest++;
-}
-
-IN_EACH_VERSION bool has_room(struct booking *booking, const struct plan_op *op) {
-  while (any_lane(op->tested > booking->room)) {
-    if (!booking_has_retired(booking, booking->oldest)) {
-      return false;
-    }
-    release_oldest(booking);
-  }
-  return true;
-}
-
-/* Counts the stalls until enough has retired, and returns that cycle. The scheduler gives only its
- * first reason, so the two queues count only from `unblocked`, when its buffers have room. */
-IN_EACH_VERSION uint32_t await_room(struct booking *booking, const struct plan_op *op,
-                                    uint32_t start, uint32_t unblocked) {
+/* Counts the stalls until enough has retired, from the last to the first. The scheduler gives only
+ * its first reason, so the two queues count only from `unblocked`, when its buffers have room. */
+IN_EACH_VERSION void count_lack_of_room(struct booking *booking, const struct plan_op *op,
+                                        const struct booked_op *holder, uint32_t start,
+                                        uint32_t unblocked) {
   const lanes register_lanes = {0, 0, 0, -1, -1, -1, -1, -1};
   uint32_t *causes = booking->engine.progress.stalls.causes;
-  uint32_t cycle = start;
-  for (lanes short_of; any_lane(short_of = op->tested > booking->room);) {
-    uint32_t retired = MAX(booking_retired(booking, booking->oldest), cycle);
-    causes[SIM_STALL_ROB] += short_of[LANE_REORDER_BUFFER] ? retired - cycle : 0;
-    causes[SIM_STALL_REGISTERS] += any_lane(short_of & register_lanes) ? retired - cycle : 0;
+  const struct plan_op *holder_op = op->room_holder;
+  lanes spare = op->spare_room;
+  for (uint32_t end = booking_retired(booking, holder); end > start;) {
+    uint32_t older_retired = booking_retired(booking, --holder);
+    uint32_t begin = MAX(older_retired, start);
+    spare -= holder_op->released;
+    lanes short_of = spare < 0;
+    causes[SIM_STALL_ROB] += short_of[LANE_REORDER_BUFFER] ? end - begin : 0;
+    causes[SIM_STALL_REGISTERS] += any_lane(short_of & register_lanes) ? end - begin : 0;
     if (short_of[LANE_LOAD_QUEUE] || short_of[LANE_STORE_QUEUE]) {
       causes[short_of[LANE_LOAD_QUEUE] ? SIM_STALL_LOAD_QUEUE : SIM_STALL_STORE_QUEUE] +=
-          MAX(retired, unblocked) - MAX(cycle, unblocked);
+          MAX(end, unblocked) - MAX(begin, unblocked);
     }
-    cycle = retired;
-    release_oldest(booking);
+    holder_op = plan_previous(&booking->engine.plan, holder_op);
+    end = begin;
   }
-  return cycle;
 }
 
 IN_EACH_VERSION void stall(struct booking *booking, const struct plan_op *op, uint32_t number,
-                           bool is_watched) {
+                           const struct booked_op *holder, bool is_watched) {
   struct engine *engine = &booking->engine;
   uint32_t start = booking->now;
+  bool has_room = booking_has_retired(booking, holder);
   uint64_t full = booking->buffer_counts & op->bundle_buffers;
   if (full != 0) {
     do {
@@ -121,8 +111,9 @@ IN_EACH_VERSION void stall(struct booking *booking, const struct plan_op *op, ui
     engine->progress.stalls.causes[SIM_STALL_SCHEDULER] += booking->now - start;
     engine->buffer_stalls[booking->buffer_of_flag[lowest_bit(full)]] += booking->now - start;
   }
-  if (any_lane(op->tested > booking->room)) {
-    pass_cycles_until(booking, await_room(booking, op, start, booking->now), is_watched);
+  if (!has_room) {
+    count_lack_of_room(booking, op, holder, start, booking->now);
+    pass_cycles_until(booking, booking_retired(booking, holder), is_watched);
   }
   engine->progress.stalls.cycles += booking->now - start;
   open_cycle(booking, number, booking->now - start);
@@ -140,15 +131,16 @@ IN_EACH_VERSION unsigned slots_needed(const struct booking *booking, const struc
   return op->begins_group ? width : MIN(MAX(op->slots, 1), width);
 }
 
-IN_EACH_VERSION bool fits_at_once(struct booking *booking, const struct plan_op *op,
-                                  uint32_t number) {
+IN_EACH_VERSION bool fits_at_once(const struct booking *booking, const struct plan_op *op,
+                                  uint32_t number, const struct booked_op *holder) {
   uint64_t lacks = (~(booking->allowed - op->price) & ALLOWANCE_GUARDS) |
                    (booking->buffer_counts & op->bundle_buffers);
-  return lacks == 0 && number < booking->delivered && has_room(booking, op);
+  return lacks == 0 && number < booking->delivered && booking_has_retired(booking, holder);
 }
 
 IN_EACH_VERSION void await_dispatch(struct booking *booking, const struct plan_op *op,
-                                    uint32_t number, bool is_watched) {
+                                    uint32_t number, const struct booked_op *holder,
+                                    bool is_watched) {
   if (number == booking->held_from) {
     recover(booking, op, number, is_watched);
   }
@@ -156,21 +148,20 @@ IN_EACH_VERSION void await_dispatch(struct booking *booking, const struct plan_o
   while (open_slots(booking) < needed || number >= booking->delivered) {
     open_next_cycle(booking, number, is_watched);
   }
-  if (!has_room(booking, op) || booking->buffer_counts & op->bundle_buffers) {
-    stall(booking, op, number, is_watched);
+  if (!booking_has_retired(booking, holder) || booking->buffer_counts & op->bundle_buffers) {
+    stall(booking, op, number, holder, is_watched);
   } else if (~(booking->allowed - op->price) & ALLOWANCE_GUARDS) {
     open_next_cycle(booking, number, is_watched);
   }
 }
 
 IN_EACH_VERSION void dispatch(struct booking *booking, const struct plan_op *op, uint32_t number,
-                              bool is_watched) {
+                              const struct booked_op *holder, bool is_watched) {
   bool is_irregular = op->is_irregular;
-  if (is_irregular || !fits_at_once(booking, op, number)) {
-    await_dispatch(booking, op, number, is_watched);
+  if (is_irregular || !fits_at_once(booking, op, number, holder)) {
+    await_dispatch(booking, op, number, holder, is_watched);
   }
   booking->allowed -= op->price;
-  booking->room -= op->taken;
   if (is_irregular) {
     booking->owed_slots = op->slots - (uint32_t)(op->price & ALLOWANCE_SLOTS);
     booking->allowed &= op->ends_group ? ~ALLOWANCE_SLOTS : ~(allowance)0;

@@ -12,35 +12,47 @@ IN_EACH_VERSION unsigned seen_backlog(const struct booking *booking, const struc
   return (uint8_t)(booking->seen_backlogs >> way->backlog_shift);
 }
 
+/* The host cannot predict these choices, so they are made by arithmetic and not by branches. */
+IN_EACH_VERSION uint64_t all_if(bool condition) {
+  return -(uint64_t)condition;
+}
+
+/* Of equal backlogs, the later lane has the lower rank. */
+IN_EACH_VERSION unsigned rank_of(const struct booking *booking, const struct route *route,
+                                 unsigned way) {
+  return (seen_backlog(booking, &route->ways[way]) + 1) * SIM_MAX_LANES - 1 - way;
+}
+
+IN_EACH_VERSION struct way *way_of_rank(const struct route *route, unsigned rank) {
+  return &route->ways[~rank % SIM_MAX_LANES];
+}
+
 IN_EACH_VERSION struct way *assign_to_emptiest(struct booking *booking, const struct route *route) {
-  if ((route->uses[0].units & ~booking->assigned) == 0) {
-    booking->assigned &= ~route->uses[0].units;
-  }
-  struct way *best = route->ways;
+  uint64_t open = ~booking->assigned;
+  open |= route->uses[0].units & all_if((route->uses[0].units & open) == 0);
   unsigned least = UINT_MAX;
-  for (struct way *way = route->ways; way < route->ways + route->way_count; way++) {
-    unsigned backlog = way->units & ~booking->assigned ? seen_backlog(booking, way) : UINT_MAX;
-    best = backlog <= least ? way : best;
-    least = MIN(backlog, least);
+  for (unsigned i = 0; i < route->way_count; i++) {
+    unsigned rank =
+        rank_of(booking, route, i) | (unsigned)all_if((route->ways[i].units & open) == 0);
+    least = MIN(rank, least);
   }
-  booking->assigned |= lowest_unit(best->units & ~booking->assigned);
+  struct way *best = way_of_rank(route, least);
+  booking->assigned = ~open | lowest_unit(best->units & open);
   return best;
 }
 
 IN_EACH_VERSION struct way *assign_by_slot(const struct booking *booking,
                                            const struct route *route) {
-  /* Of equal backlogs, the later lane has the lower key. */
   unsigned least = UINT_MAX;
   unsigned second = UINT_MAX;
   for (unsigned i = 0; i < route->way_count; i++) {
-    unsigned key = (seen_backlog(booking, &route->ways[i]) + 1) * SIM_MAX_LANES - 1 - i;
-    second = MIN(second, MAX(key, least));
-    least = MIN(key, least);
+    unsigned rank = rank_of(booking, route, i);
+    second = MIN(second, MAX(rank, least));
+    least = MIN(rank, least);
   }
   unsigned slot = booking->engine.machine->dispatch_width - open_slots(booking) - 1;
   bool is_close = second / SIM_MAX_LANES - least / SIM_MAX_LANES < UNEVEN_BACKLOG;
-  unsigned key = slot % 2 == 1 && is_close ? second : least;
-  return &route->ways[SIM_MAX_LANES - 1 - key % SIM_MAX_LANES];
+  return way_of_rank(route, least + ((second - least) & all_if(slot & is_close)));
 }
 
 IN_EACH_VERSION struct way *assign(struct booking *booking, const struct route *route) {
@@ -71,26 +83,22 @@ IN_EACH_VERSION uint64_t fit(const struct booking *booking, const struct route *
 /* Returns the units, and moves `*cycle` on to the first that has room. */
 IN_EACH_VERSION uint64_t find_room(const struct booking *booking, const struct route *route,
                                    struct way *way, uint32_t *cycle, bool is_single) {
-  uint64_t taken = fit(booking, route, way, *cycle, is_single);
-  if (taken != 0) {
-    return taken;
-  }
   uint32_t first_open = MAX(way->first_open, booking->now + 1);
-  bool skips_none = *cycle <= first_open;
-  uint32_t start = MAX(*cycle + 1, first_open);
+  uint32_t start = MAX(*cycle, first_open);
   uint32_t found = start;
-  while ((taken = fit(booking, route, way, found, is_single)) == 0) {
-    found++;
-  }
-  if (skips_none) {
-    way->first_open = found;
-  } else if (found > start + 1) {
+  if (is_single)
+    found += (way->units & ~booked_cycle(booking, start)->units) == 0;
+  uint64_t taken = fit(booking, route, way, found, is_single);
+  if (taken == 0) {
+    while ((taken = fit(booking, route, way, ++found, is_single)) == 0) {
+    }
     /* A long search may have met a full stretch, which the next one need not cross. */
-    while (fit(booking, route, way, first_open, is_single) == 0) {
+    while (found > start + 2 && start > first_open &&
+           fit(booking, route, way, first_open, is_single) == 0) {
       first_open++;
     }
-    way->first_open = first_open;
   }
+  way->first_open = first_open + ((found - first_open) & all_if(start == first_open));
   *cycle = found;
   return taken;
 }
@@ -121,12 +129,12 @@ struct readiness {
 };
 
 IN_EACH_VERSION struct readiness follow_links(const struct booking *booking,
-                                              const struct plan_op *op, uint32_t number,
-                                              bool may_wake_early) {
+                                              const struct plan_op *op,
+                                              const struct booked_op *slot, bool may_wake_early) {
   uint32_t soonest = booking->now + !op->may_issue_at_dispatch;
   struct readiness cycles = {soonest, soonest};
   for (const struct link *link = op->producers; link != op->producers_end; link++) {
-    const uint32_t *times = booked_op(booking, number - link->gap)->times;
+    const uint32_t *times = (slot - link->gap)->times;
     cycles.ready = MAX(cycles.ready, times[TIME_ISSUED] + link->latency);
     if (may_wake_early) {
       uint32_t told = times[link->is_early ? TIME_READY : TIME_ISSUED];
@@ -166,23 +174,23 @@ IN_EACH_VERSION void book_bus(struct booking *booking, const struct plan_op *op,
   *owner = (uint16_t)number;
 }
 
-/* Sets both of `times`, and returns the units. Plain operations have a version of their own. */
+/* Sets both of its times, and returns the units. Plain operations have a version of their own. */
 IN_EACH_VERSION uint64_t book_units(struct booking *booking, struct plan_op *op, uint32_t number,
-                                    uint32_t times[2], bool is_plain) {
+                                    struct booked_op *slot, bool is_plain) {
   const struct route *route = op->route;
   struct way *way = assign(booking, route);
   uint32_t cycle;
   if (op->has_early_link) {
-    struct readiness cycles = follow_links(booking, op, number, true);
+    struct readiness cycles = follow_links(booking, op, slot, true);
     cycle = pick_too_soon(booking, way, cycles.woken, cycles.ready);
   } else {
-    cycle = follow_links(booking, op, number, false).ready;
+    cycle = follow_links(booking, op, slot, false).ready;
   }
   if (!is_plain) {
     cycle += op->has_lost_bus;
     op->has_lost_bus = false;
   }
-  times[TIME_READY] = cycle;
+  slot->times[TIME_READY] = cycle;
   uint64_t taken = find_room(booking, route, way, &cycle, is_plain);
   struct booked_cycle *booked = booked_cycle(booking, cycle);
   booked->units |= taken;
@@ -196,37 +204,46 @@ IN_EACH_VERSION uint64_t book_units(struct booking *booking, struct plan_op *op,
   if (!is_plain && op->contends_for_bus && (taken & booking->bus_units) != 0) {
     book_bus(booking, op, number, lowest_unit(taken & booking->bus_units), cycle);
   }
-  times[TIME_ISSUED] = cycle;
+  slot->times[TIME_ISSUED] = cycle;
   return taken;
 }
 
 IN_EACH_VERSION void book(struct booking *booking, struct plan_op *op, uint32_t number,
-                          bool is_watched) {
-  uint32_t times[2];
+                          struct booked_op *slot, bool is_watched) {
   uint64_t taken = 0;
   if (op->is_plain) {
-    taken = book_units(booking, op, number, times, true);
+    taken = book_units(booking, op, number, slot, true);
   } else if (op->route->use_count > 0) {
-    taken = book_units(booking, op, number, times, false);
+    taken = book_units(booking, op, number, slot, false);
   } else {
-    times[TIME_ISSUED] = times[TIME_READY] = follow_links(booking, op, number, false).ready;
-    if (op->route->buffer_counts != 0 && times[TIME_ISSUED] > booking->now) {
-      booked_cycle(booking, times[TIME_ISSUED])->buffers_freed += op->route->buffer_counts;
+    uint32_t ready = follow_links(booking, op, slot, false).ready;
+    slot->times[TIME_ISSUED] = slot->times[TIME_READY] = ready;
+    if (op->route->buffer_counts != 0 && ready > booking->now) {
+      booked_cycle(booking, ready)->buffers_freed += op->route->buffer_counts;
       booking->buffer_counts += op->route->buffer_counts;
     }
   }
-  uint32_t cycle = times[TIME_ISSUED];
+  uint32_t cycle = slot->times[TIME_ISSUED];
+  slot->retire_turn =
+      MAX(booking->retire_turn, (uint64_t)(cycle + op->until_retirable) * booking->retire_turns);
+  booking->retire_turn = slot->retire_turn + op->retire_step;
   if (cycle - booking->now >= booking->reach) {
     booking_reach(booking, cycle);
   }
-  uint64_t turn =
-      MAX(booking->retire_turn, (uint64_t)(cycle + op->until_retirable) * booking->retire_turns);
-  *booked_op(booking, number) = (struct booked_op){{cycle, times[TIME_READY]}, turn};
-  booking->retire_turn = turn + op->retire_step;
   if (is_watched) {
-    booking->watched[number & booking->op_mask] = (struct watched_op){taken, booking->now};
+    booking->watched[number & booking->watched_mask] = (struct watched_op){taken, booking->now};
     booking->engine.next = number + 1;
   }
+}
+
+/* Where the pass that starts with that operation goes. */
+static struct booked_op *make_room_in_history(struct booking *booking, uint32_t number) {
+  if (number - booking->first_in_history + booking->engine.plan.op_count > booking->history_size) {
+    memcpy(booking->history, booked_op(booking, number - booking->kept),
+           booking->kept * sizeof *booking->history);
+    booking->first_in_history = number - booking->kept;
+  }
+  return booked_op(booking, number);
 }
 
 IN_EACH_VERSION bool run(struct booking *restrict booking, uint32_t passes, bool is_watched) {
@@ -234,18 +251,19 @@ IN_EACH_VERSION bool run(struct booking *restrict booking, uint32_t passes, bool
   const struct plan_op *end = engine->plan.ops + engine->plan.op_count;
   uint32_t number = engine->next;
   for (; engine->progress.passes < passes; engine->progress.passes++) {
-    for (struct plan_op *op = engine->plan.ops; op != end; op++, number++) {
+    struct booked_op *slot = make_room_in_history(booking, number);
+    for (struct plan_op *op = engine->plan.ops; op != end; op++, number++, slot++) {
       if (op->begins_bundle) {
-        dispatch(booking, op, number, is_watched);
+        dispatch(booking, op, number, slot + op->room_offset, is_watched);
       }
-      book(booking, op, number, is_watched);
+      book(booking, op, number, slot, is_watched);
     }
     if (booking->retire_turn >= (uint64_t)LAST_CYCLE * booking->retire_turns) {
       return false;
     }
   }
   engine->next = number;
-  engine->progress.cycle = booking_retired(booking, number - 1) + 1;
+  engine->progress.cycle = booking_retired(booking, booked_op(booking, number - 1)) + 1;
   engine->fullness = engine->progress.cycle - booking->now;
   if (is_watched && engine->observer != NULL && number == engine->end) {
     pass_cycles_until(booking, engine->progress.cycle, true);
@@ -262,8 +280,9 @@ uint32_t booking_run_once(struct engine *engine, struct sim_passage *passages) {
   const struct booking *booking = (const struct booking *)engine;
   uint32_t count = booking_run(engine, 1) ? engine->plan.op_count : 0;
   for (uint32_t i = 0; i < count; i++) {
-    passages[i] = (struct sim_passage){booking->watched[i].dispatched - FIRST_CYCLE,
-                                       booking_retired(booking, i) + 1 - FIRST_CYCLE};
+    passages[i] =
+        (struct sim_passage){booking->watched[i].dispatched - FIRST_CYCLE,
+                             booking_retired(booking, booked_op(booking, i)) + 1 - FIRST_CYCLE};
   }
   return count;
 }

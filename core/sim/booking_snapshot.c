@@ -21,6 +21,7 @@ struct outline {
 struct booked_state {
   struct outline outline;
   uint32_t now;
+  uint32_t in_flight;
   uint32_t op_count;     /* no older one matters */
   struct booked_op *ops; /* the oldest first */
   uint32_t cycle_count;
@@ -62,11 +63,20 @@ static uint32_t count_cycles_booked(const struct booking *booking) {
   return MIN(cycles_until(booking->now + 1, end), booking->calendar_mask - 1);
 }
 
-static void copy_from_ring(void *to, const void *ring, uint32_t mask, uint32_t first,
-                           uint32_t count, size_t size) {
-  uint32_t before_end = MIN(count, mask + 1 - (first & mask));
-  memcpy(to, (const char *)ring + (first & mask) * size, before_end * size);
-  memcpy((char *)to + before_end * size, ring, (count - before_end) * size);
+static void copy_calendar(struct booked_cycle *to, const struct booking *booking, uint32_t count) {
+  uint32_t first = (booking->now + 1) & booking->calendar_mask;
+  uint32_t before_end = MIN(count, booking->calendar_mask + 1 - first);
+  memcpy(to, booking->calendar + first, before_end * sizeof *to);
+  memcpy(to + before_end, booking->calendar, (count - before_end) * sizeof *to);
+}
+
+static uint32_t count_in_flight(const struct booking *booking) {
+  const struct booked_op *end = booked_op(booking, booking->engine.next);
+  const struct booked_op *retired = end - booking->kept;
+  for (uint32_t span = booking->kept; span > 1; span -= span / 2) {
+    retired += booking_has_retired(booking, retired + span / 2) ? span / 2 : 0;
+  }
+  return (uint32_t)(end - retired) - 1;
 }
 
 void booking_take_snapshot(struct engine *engine) {
@@ -75,7 +85,7 @@ void booking_take_snapshot(struct engine *engine) {
   struct booked_state *state = booking->snapshot;
   if (state == NULL) {
     state = booking->snapshot = ARENA_NEW(engine->arena, struct booked_state);
-    state->ops = arena_uninitialized(engine->arena, booking->op_mask + 1, sizeof *state->ops);
+    state->ops = arena_uninitialized(engine->arena, booking->kept, sizeof *state->ops);
     state->has_lost_bus = arena_uninitialized(engine->arena, plan->op_count, sizeof(bool));
   }
   if (state->cycle_room < booking->calendar_mask) {
@@ -84,22 +94,15 @@ void booking_take_snapshot(struct engine *engine) {
   }
   state->outline = outline_of(booking);
   state->now = booking->now;
-  state->op_count = MAX(engine->next - booking->oldest, plan->longest_late_gap);
+  state->in_flight = count_in_flight(booking);
+  state->op_count = MAX(state->in_flight, plan->longest_late_gap);
   state->cycle_count = count_cycles_booked(booking);
-  copy_from_ring(state->ops, booking->ops, booking->op_mask, engine->next - state->op_count,
-                 state->op_count, sizeof *state->ops);
-  copy_from_ring(state->cycles, booking->calendar, booking->calendar_mask, booking->now + 1,
-                 state->cycle_count, sizeof *state->cycles);
+  memcpy(state->ops, booked_op(booking, engine->next - state->op_count),
+         state->op_count * sizeof *state->ops);
+  copy_calendar(state->cycles, booking, state->cycle_count);
   for (uint32_t i = 0; booking->bus_units != 0 && i < plan->op_count; i++) {
     state->has_lost_bus[i] = plan->ops[i].has_lost_bus;
   }
-}
-
-/* 0 once it has retired. */
-static uint64_t turns_in_flight(const struct booking *booking, uint32_t now,
-                                const struct booked_op *booked) {
-  bool has_retired = booked->retire_turn < (now + 1ULL) * booking->retire_turns;
-  return has_retired ? 0 : turns_until(booking, now, booked->retire_turn);
 }
 
 static bool is_felt_alike(const struct plan_op *op, const struct booked_op *old, uint32_t then,
@@ -113,27 +116,29 @@ static bool is_felt_alike(const struct plan_op *op, const struct booked_op *old,
 
 /* The youngest come first, as they are the likeliest to differ. */
 static bool match_ops(const struct booked_state *state, const struct booking *booking) {
-  static const struct booked_op retired;
   const struct plan *plan = &booking->engine.plan;
-  uint32_t next = booking->engine.next;
-  uint32_t count = MAX(next - booking->oldest, plan->longest_late_gap);
-  const struct plan_op *op = plan->ops;
-  for (uint32_t back = 1;; back++) {
-    const struct booked_op *old =
-        back <= state->op_count ? &state->ops[state->op_count - back] : &retired;
-    const struct booked_op *new = back <= count ? booked_op(booking, next - back) : &retired;
-    uint64_t turns = turns_in_flight(booking, booking->now, new);
-    if (turns != turns_in_flight(booking, state->now, old)) {
+  const struct booked_op *old = state->ops + state->op_count;
+  const struct booked_op *new = booked_op(booking, booking->engine.next);
+  if (!booking_has_retired(booking, new - state->in_flight - 1) ||
+      (state->in_flight > 0 && booking_has_retired(booking, new - state->in_flight))) {
+    return false;
+  }
+  uint32_t cycles = booking->now - state->now;
+  uint64_t turns = (uint64_t)cycles * booking->retire_turns;
+  for (uint32_t back = 1; back <= state->op_count; back++) {
+    old--;
+    new --;
+    if (new->retire_turn - old->retire_turn != turns && back <= state->in_flight) {
       return false;
     }
-    if (turns == 0 && back > plan->longest_late_gap) {
-      return true;
-    }
-    op = (op == plan->ops ? op + plan->op_count : op) - 1;
-    if (!is_felt_alike(op, old, state->now, new, booking->now)) {
+    bool is_same = new->times[TIME_ISSUED] - old->times[TIME_ISSUED] ==
+                   cycles &&new->times[TIME_READY] - old->times[TIME_READY] == cycles;
+    if (!is_same &&
+        !is_felt_alike(plan_producer(plan, 0, back), old, state->now, new, booking->now)) {
       return false;
     }
   }
+  return true;
 }
 
 static bool match_calendar(const struct booked_state *state, const struct booking *booking) {

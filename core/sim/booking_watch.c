@@ -9,7 +9,7 @@ static void show_units(const struct booking *booking, uint32_t number) {
   const struct sim_observer *observer = booking->engine.observer;
   const struct route *route = op_of(booking, number)->route;
   uint32_t op_count = booking->engine.plan.op_count;
-  uint64_t taken = booking->watched[number & booking->op_mask].units;
+  uint64_t taken = booking->watched[number & booking->watched_mask].units;
   for (unsigned i = 0; observer->took_unit != NULL && i < route->use_count; i++) {
     unsigned unit = lowest_bit(route->uses[i].units & taken);
     unsigned resource = booking->resource_of_unit[unit];
@@ -27,7 +27,7 @@ static void show_retired(const struct booking *booking, uint32_t number) {
   const struct sim_observer *observer = booking->engine.observer;
   const struct booked_op *booked = booked_op(booking, number);
   const struct plan_op *op = op_of(booking, number);
-  uint32_t dispatched = booking->watched[number & booking->op_mask].dispatched;
+  uint32_t dispatched = booking->watched[number & booking->watched_mask].dispatched;
   uint32_t ready = dispatched;
   for (const struct link *link = op->producers; link < op->producers_end; link++) {
     ready = MAX(ready, booked_op(booking, number - link->gap)->times[TIME_ISSUED] + link->latency);
@@ -64,7 +64,8 @@ static void show_occupancy(const struct booking *booking) {
 
 void booking_show_cycle(struct booking *booking) {
   struct showing *showing = &booking->showing;
-  for (; showing->retired < showing->dispatched && booking_has_retired(booking, showing->retired);
+  for (; showing->retired < showing->dispatched &&
+         booking_has_retired(booking, booked_op(booking, showing->retired));
        showing->retired++) {
     show_retired(booking, showing->retired);
     showing->used -= op_of(booking, showing->retired)->released;

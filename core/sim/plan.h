@@ -72,6 +72,11 @@ struct plan_op {
   uint32_t until_retirable; /* from issue */
   uint64_t price;           /* in a cycle's allowance */
   const struct route *route;
+  /* The youngest operation that must have retired for the bundle to have room: how far back it is,
+   * which it is, and the room that is left then. */
+  int32_t room_offset;
+  const struct plan_op *room_holder;
+  lanes spare_room;
 };
 
 struct plan {
@@ -102,6 +107,11 @@ static inline struct plan_op *plan_producer(const struct plan *plan, uint32_t co
                                             uint32_t gap) {
   uint32_t back = gap < plan->op_count ? gap : gap % MAX(plan->op_count, 1);
   return &plan->ops[consumer >= back ? consumer - back : consumer + plan->op_count - back];
+}
+
+static inline const struct plan_op *plan_previous(const struct plan *plan,
+                                                  const struct plan_op *op) {
+  return (op == plan->ops ? op + plan->op_count : op) - 1;
 }
 
 /* The number of the operation after the next mispredicted branch, from `op`, which has `number`.
