@@ -32,7 +32,7 @@ void arena_free(struct arena *arena) {
 }
 
 struct arena_mark arena_mark(const struct arena *arena) {
-  return (struct arena_mark){arena->chunk, arena->used};
+  return (struct arena_mark){arena->chunk, arena->left};
 }
 
 void arena_release(struct arena *arena, struct arena_mark mark) {
@@ -47,10 +47,15 @@ void arena_release(struct arena *arena, struct arena_mark mark) {
       free(chunk);
     }
   }
-  arena->used = mark.used;
+  arena->left = mark.left;
+  arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->size : NULL;
   if (mark.chunk) {
-    ASAN_POISON_MEMORY_REGION(mark.chunk->bytes + mark.used, mark.chunk->size - mark.used);
+    ASAN_POISON_MEMORY_REGION(arena->end - mark.left, mark.left);
   }
+}
+
+static size_t padded(size_t bytes) {
+  return (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
 static void add_chunk(struct arena *arena, size_t needed) {
@@ -58,7 +63,7 @@ static void add_chunk(struct arena *arena, size_t needed) {
   if (chunk && needed <= CHUNK_SIZE) {
     arena->spares = chunk->previous;
   } else {
-    size_t size = needed > CHUNK_SIZE ? needed : CHUNK_SIZE;
+    size_t size = needed > CHUNK_SIZE ? padded(needed) : CHUNK_SIZE;
     chunk = malloc(sizeof *chunk + size);
     if (!chunk) {
       longjmp(*arena->out_of_memory, 1);
@@ -68,28 +73,38 @@ static void add_chunk(struct arena *arena, size_t needed) {
   }
   chunk->previous = arena->chunk;
   arena->chunk = chunk;
-  arena->used = 0;
+  arena->left = chunk->size;
+  arena->end = chunk->bytes + chunk->size;
 }
 
 void arena_reserve(struct arena *arena, size_t size) {
-  if (!arena->chunk || size > arena->chunk->size - arena->used) {
+  if (!arena->chunk || size > arena->left) {
     add_chunk(arena, size);
   }
 }
 
-void *arena_uninitialized(struct arena *arena, size_t count, size_t size) {
-  size_t bytes;
-  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
-    longjmp(*arena->out_of_memory, 1);
-  }
-  size_t padded = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-  if (!arena->chunk || padded > arena->chunk->size - arena->used) {
-    add_chunk(arena, padded);
-  }
-  void *memory = arena->chunk->bytes + arena->used;
-  arena->used += padded;
+static void *take(struct arena *arena, size_t bytes) {
+  void *memory = arena->end - arena->left;
+  arena->left -= padded(bytes);
   ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
   return memory;
+}
+
+static __attribute__((noinline)) void *take_from_new_chunk(struct arena *arena, size_t bytes) {
+  if (bytes > SIZE_MAX / 2) {
+    longjmp(*arena->out_of_memory, 1);
+  }
+  add_chunk(arena, bytes);
+  return take(arena, bytes);
+}
+
+void *arena_uninitialized(struct arena *arena, size_t count, size_t size) {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes)) {
+    return take_from_new_chunk(arena, SIZE_MAX);
+  }
+  return bytes <= arena->left && arena->chunk ? take(arena, bytes)
+                                              : take_from_new_chunk(arena, bytes);
 }
 
 void *arena_zeroed(struct arena *arena, size_t count, size_t size) {

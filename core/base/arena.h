@@ -18,13 +18,14 @@ struct arena_chunk;
 struct arena {
   struct arena_chunk *chunk;
   struct arena_chunk *spares; /* released chunks, kept to be used again */
-  size_t used;                /* bytes of `chunk` */
+  size_t left;                /* the last bytes of `chunk`, which are free */
+  unsigned char *end;         /* of `chunk` */
   jmp_buf *out_of_memory;
 };
 
 struct arena_mark {
   struct arena_chunk *chunk;
-  size_t used;
+  size_t left;
 };
 
 void arena_init(struct arena *arena, jmp_buf *out_of_memory);

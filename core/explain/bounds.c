@@ -42,19 +42,59 @@ static void bound_dispatch(struct bounds *bounds, const struct scenario *scenari
   }
 }
 
-struct bounds bounds_find(struct arena *arena, const struct scenario *scenario) {
-  struct bounds bounds = {.recurrences = recurrence_find(arena, &scenario->program)};
-  for (uint32_t i = 0; i < bounds.recurrences.count; i++) {
-    const struct recurrence *recurrence = &bounds.recurrences.items[i];
-    raise_bound(&bounds, bounds_kind_of(recurrence), recurrence->cycles);
+static void bound_chains(struct bounds *bounds, struct arena *arena,
+                         const struct scenario *scenario) {
+  bounds->recurrences = recurrence_find(arena, &scenario->program);
+  for (uint32_t i = 0; i < bounds->recurrences.count; i++) {
+    const struct recurrence *recurrence = &bounds->recurrences.items[i];
+    raise_bound(bounds, bounds_kind_of(recurrence), recurrence->cycles);
   }
-  bound_dispatch(&bounds, scenario);
-  raise_bound(&bounds, BOTTLENECK_FRONT_END,
+}
+
+static void bound_front_end(struct bounds *bounds, const struct scenario *scenario) {
+  raise_bound(bounds, BOTTLENECK_FRONT_END,
               sim_front_end_bound(scenario->machine, &scenario->program));
-  bounds.port_sets =
-      pressure_find(arena, scenario->machine, &scenario->program, NOTABLE_SHARE * bounds.highest);
-  if (bounds.port_sets.count > 0) {
-    raise_bound(&bounds, BOTTLENECK_PORTS, bounds.port_sets.items[0].cycles);
+}
+
+static void bound_ports(struct bounds *bounds, struct arena *arena,
+                        const struct scenario *scenario) {
+  bounds->port_sets =
+      pressure_find(arena, scenario->machine, &scenario->program, NOTABLE_SHARE * bounds->highest);
+  if (bounds->port_sets.count > 0) {
+    raise_bound(bounds, BOTTLENECK_PORTS, bounds->port_sets.items[0].cycles);
   }
+}
+
+struct bounds bounds_find(struct arena *arena, const struct scenario *scenario) {
+  struct bounds bounds = {0};
+  bound_chains(&bounds, arena, scenario);
+  bound_dispatch(&bounds, scenario);
+  bound_front_end(&bounds, scenario);
+  bound_ports(&bounds, arena, scenario);
   return bounds;
+}
+
+double bounds_after_lifting(struct arena *arena, const struct scenario *lifted,
+                            const struct bounds *before, uint64_t kinds) {
+  const uint64_t chains = bit(BOTTLENECK_LATENCY) | bit(BOTTLENECK_MEMORY);
+  struct bounds bounds = {0};
+  if (kinds & chains) {
+    kinds |= chains;
+    bound_chains(&bounds, arena, lifted);
+  }
+  if (kinds & bit(BOTTLENECK_DISPATCH)) {
+    /* A loop buffer is as wide as dispatch. */
+    kinds |= bit(BOTTLENECK_FRONT_END);
+    bound_dispatch(&bounds, lifted);
+  }
+  if (kinds & bit(BOTTLENECK_FRONT_END)) {
+    bound_front_end(&bounds, lifted);
+  }
+  if (kinds & bit(BOTTLENECK_PORTS)) {
+    bound_ports(&bounds, arena, lifted);
+  }
+  for (enum bottleneck_kind kind = 0; kind < BOTTLENECK_KIND_COUNT; kind++) {
+    raise_bound(&bounds, kind, kinds & bit(kind) ? 0 : before->cycles[kind]);
+  }
+  return bounds.highest;
 }

@@ -24,6 +24,10 @@ struct bounds {
 
 struct bounds bounds_find(struct arena *arena, const struct scenario *scenario);
 
+/* The highest bound of a what-if that lifts only the limits in the mask of `kinds`. */
+double bounds_after_lifting(struct arena *arena, const struct scenario *lifted,
+                            const struct bounds *before, uint64_t kinds);
+
 enum bottleneck_kind bounds_kind_of(const struct recurrence *recurrence);
 
 #endif

@@ -81,8 +81,9 @@ static struct cause try_lifting(const struct inquiry *inquiry, uint64_t kinds, b
     }
   }
   cause.recurrence = slowest_recurrence(inquiry->bounds, cause.kind);
-  cause.cycles_without = is_run ? runs_cycles(inquiry->runs, inquiry->arena, &lifted, 0)
-                                : bounds_find(inquiry->arena, &lifted).highest;
+  cause.cycles_without =
+      is_run ? runs_cycles(inquiry->runs, inquiry->arena, &lifted, 0)
+             : bounds_after_lifting(inquiry->arena, &lifted, inquiry->bounds, kinds);
   arena_release(inquiry->arena, mark);
   return cause;
 }

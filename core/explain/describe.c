@@ -93,6 +93,7 @@ struct share {
 struct shares {
   struct share total;
   struct share lines[MOST_LINES_TRACKED];
+  uint32_t line_numbers[MOST_LINES_TRACKED]; /* side by side, to be searched */
   unsigned line_count;
 };
 
@@ -122,22 +123,25 @@ static bool is_fused_to_branch(const struct study *study, uint32_t op) {
 
 static void add_share(const struct study *study, struct shares *shares, uint32_t op,
                       uint32_t weight) {
+  if (weight == 0) {
+    return;
+  }
   const struct uoplint_location *location =
       study_frame(study, study_instruction(study, op)->location);
   bool is_branch = study->cause.kind == BOTTLENECK_PORTS && is_fused_to_branch(study, op);
   work_kind kind = is_branch ? ISA_CLASS_BRANCH : kind_of(study, op);
-  if (weight == 0) {
-    return;
-  }
   add_to(&shares->total, location, study_op(study, op)->step, kind, weight);
   if (!location || location->line == 0) {
     return;
   }
   unsigned line = 0;
-  while (line < shares->line_count && !finding_same_line(shares->lines[line].location, location)) {
+  while (line < shares->line_count &&
+         (shares->line_numbers[line] != location->line ||
+          !finding_same_file(shares->lines[line].location, location))) {
     line++;
   }
   if (line == shares->line_count && line < MOST_LINES_TRACKED) {
+    shares->line_numbers[line] = location->line;
     shares->lines[shares->line_count++] = (struct share){0};
   }
   if (line < shares->line_count) {
@@ -412,8 +416,7 @@ static void describe_ports(struct study *study, struct shares *shares, bool stat
     add_share(study, shares, op, cycles);
     study->is_culprit[study_op(study, op)->step] |= cycles > 0;
   }
-  const char *label = pressure_label_by_use(study->arena, study->scenario.machine,
-                                            &study->scenario.program, set.ports);
+  const char *label = pressure_label_of_set(study->arena, study->scenario.machine, &set);
   unsigned percent = (unsigned)(100 * MIN(set.cycles / study->cycles, 1) + 0.5);
   struct share line = take_heaviest_line(shares);
   struct text text = {.arena = study->arena};

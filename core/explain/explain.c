@@ -46,10 +46,8 @@ static void list_saturated(const struct study *study, struct finding *finding) {
     double busy = MIN(set->cycles / study->cycles, 1);
     if (busy >= SATURATED_SHARE && !(set->ports & listed)) {
       listed |= set->ports;
-      *ARENA_PUSH(study->arena, saturated, finding->saturated_count) =
-          (struct finding_saturation){pressure_label_by_use(study->arena, study->scenario.machine,
-                                                            &study->scenario.program, set->ports),
-                                      busy};
+      *ARENA_PUSH(study->arena, saturated, finding->saturated_count) = (struct finding_saturation){
+          pressure_label_of_set(study->arena, study->scenario.machine, set), busy};
     }
   }
   finding->saturated = saturated;
@@ -74,8 +72,7 @@ static void find_cause(struct study *study, bool may_run, bool is_exact, struct 
   };
   if (study->cause.kind == BOTTLENECK_PORTS) {
     finding->bottleneck.resource =
-        pressure_label_by_use(study->arena, study->scenario.machine, &study->scenario.program,
-                              study->bounds.port_sets.items[0].ports);
+        pressure_label_of_set(study->arena, study->scenario.machine, study->bounds.port_sets.items);
   }
 }
 

@@ -13,6 +13,13 @@ struct demand {
   uint32_t cycles;
 };
 
+/* The cycles that a program asks of each resource, and then of each as a whole group. */
+struct asked {
+  uint32_t cycles[2 * SIM_MAX_RESOURCES];
+  uint8_t order[2 * SIM_MAX_RESOURCES + 1]; /* in which they are first asked for */
+  unsigned count;
+};
+
 /* The first `direct_count` are what operations ask for; the rest are unions of those. */
 struct demands {
   struct demand items[MOST_SETS];
@@ -89,28 +96,65 @@ static void insert_in_order(struct port_set_list *list, struct port_set set) {
   list->items[place] = set;
 }
 
+static void count_uses(const struct sim_program *program, struct asked *asked) {
+  bool is_listed[COUNT_OF(asked->cycles)] = {0};
+  unsigned count = 0;
+  for (uint32_t op = 0; op < program->op_count; op++) {
+    const struct sim_needs *needs = program->ops[op].needs;
+    for (const struct sim_use *use = needs->uses; use < needs->uses + needs->use_count; use++) {
+      uint8_t index = use->resource + use->reserves_group * SIM_MAX_RESOURCES;
+      asked->cycles[index] += use->cycles;
+      asked->order[count] = index;
+      count += !is_listed[index];
+      is_listed[index] = true;
+    }
+  }
+  asked->count = count;
+}
+
+static const char *most_used_label(const struct sim_machine *machine, const struct asked *asked,
+                                   uint64_t ports) {
+  unsigned best = 0;
+  uint32_t most = 0;
+  for (unsigned i = 0; i < asked->count; i++) {
+    unsigned resource = asked->order[i] % SIM_MAX_RESOURCES;
+    uint32_t cycles = asked->cycles[resource] + asked->cycles[resource + SIM_MAX_RESOURCES];
+    if (machine->resources[resource].members == ports &&
+        (cycles > most || (cycles == most && resource < best))) {
+      most = cycles;
+      best = resource;
+    }
+  }
+  return most > 0 ? machine->resources[best].label : NULL;
+}
+
 struct port_set_list pressure_find(struct arena *arena, const struct sim_machine *machine,
                                    const struct sim_program *program, double least_cycles) {
   struct demands demands;
   demands.count = 0;
-  for (uint32_t op = 0; op < program->op_count; op++) {
-    const struct sim_needs *needs = program->ops[op].needs;
-    for (const struct sim_use *use = needs->uses; use < needs->uses + needs->use_count; use++) {
-      add_demand(&demands, pressure_ports_of(machine, use), use->cycles);
-    }
+  struct asked asked = {0};
+  count_uses(program, &asked);
+  for (unsigned i = 0; i < asked.count; i++) {
+    unsigned index = asked.order[i];
+    struct sim_use use = {.resource = index % SIM_MAX_RESOURCES,
+                          .reserves_group = index >= SIM_MAX_RESOURCES};
+    add_demand(&demands, pressure_ports_of(machine, &use), asked.cycles[index]);
   }
   add_unions(&demands);
 
   struct port_set_list list = {arena_uninitialized(arena, demands.count, sizeof *list.items), 0};
   for (unsigned i = 0; i < demands.count; i++) {
-    struct port_set set = {demands.items[i].ports,
-                           cycles_of(machine, &demands, demands.items[i].ports)};
+    struct port_set set = {.ports = demands.items[i].ports};
+    set.cycles = cycles_of(machine, &demands, set.ports);
     if (list.count == 0 || set.cycles >= least_cycles || comes_before(set, list.items[0])) {
       insert_in_order(&list, set);
     }
   }
   while (list.count > 1 && list.items[list.count - 1].cycles < least_cycles) {
     list.count--;
+  }
+  for (struct port_set *set = list.items; set < list.items + list.count; set++) {
+    set->label = most_used_label(machine, &asked, set->ports);
   }
   return list;
 }
@@ -143,27 +187,7 @@ const char *pressure_label(struct arena *arena, const struct sim_machine *machin
   return text_string(&label);
 }
 
-static uint32_t cycles_asked_of(const struct sim_program *program, unsigned resource) {
-  uint32_t cycles = 0;
-  for (uint32_t op = 0; op < program->op_count; op++) {
-    const struct sim_needs *needs = program->ops[op].needs;
-    for (const struct sim_use *use = needs->uses; use < needs->uses + needs->use_count; use++) {
-      cycles += use->resource == resource ? use->cycles : 0;
-    }
-  }
-  return cycles;
-}
-
-const char *pressure_label_by_use(struct arena *arena, const struct sim_machine *machine,
-                                  const struct sim_program *program, uint64_t ports) {
-  const char *label = NULL;
-  uint32_t most = 0;
-  for (unsigned i = 0; i < machine->resource_count; i++) {
-    uint32_t cycles = machine->resources[i].members == ports ? cycles_asked_of(program, i) : 0;
-    if (cycles > most) {
-      most = cycles;
-      label = machine->resources[i].label;
-    }
-  }
-  return label ? label : pressure_label(arena, machine, ports);
+const char *pressure_label_of_set(struct arena *arena, const struct sim_machine *machine,
+                                  const struct port_set *set) {
+  return set->label ? set->label : pressure_label(arena, machine, set->ports);
 }

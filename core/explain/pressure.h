@@ -7,8 +7,9 @@
 
 /* Some resources, and the work that can go nowhere else. */
 struct port_set {
-  uint64_t ports; /* plain resources, or the bit of a group that is reserved as a whole */
-  double cycles;  /* per pass */
+  uint64_t ports;    /* plain resources, or the bit of a group that is reserved as a whole */
+  double cycles;     /* per pass */
+  const char *label; /* of the group of just these ports that the program uses most; or NULL */
 };
 
 struct port_set_list {
@@ -29,8 +30,8 @@ uint32_t pressure_cycles_on(const struct sim_machine *machine, const struct sim_
 
 /* The label of the resource that is exactly this set, else a list of labels. */
 const char *pressure_label(struct arena *arena, const struct sim_machine *machine, uint64_t ports);
-/* The same, but of groups with the same ports, the one that the program uses most. */
-const char *pressure_label_by_use(struct arena *arena, const struct sim_machine *machine,
-                                  const struct sim_program *program, uint64_t ports);
+/* The same, unless the set has a label of its own. */
+const char *pressure_label_of_set(struct arena *arena, const struct sim_machine *machine,
+                                  const struct port_set *set);
 
 #endif

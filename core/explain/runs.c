@@ -38,16 +38,16 @@ static uint64_t *put_op(uint64_t *word, const struct sim_op *op) {
   return word;
 }
 
-static uint64_t hash_machine(struct runs *runs, const struct sim_machine *machine) {
-  if (memcmp((const char *)machine, (const char *)&runs->last_machine, sizeof *machine) != 0) {
-    memcpy(&runs->last_machine, machine, sizeof *machine);
-    runs->last_machine_hash = hash_bytes(machine, sizeof *machine, 0);
-  }
-  return runs->last_machine_hash;
+static uint64_t hash_machine(const struct sim_machine *machine) {
+  const size_t rest = offsetof(struct sim_machine, resource_count);
+  _Static_assert(offsetof(struct sim_machine, resource_count) == sizeof machine->resources,
+                 "they come first");
+  uint64_t resources =
+      hash_bytes(machine->resources, machine->resource_count * sizeof *machine->resources, 0);
+  return resources ^ hash_bytes((const char *)machine + rest, sizeof *machine - rest, 0);
 }
 
-static struct key key_of(struct runs *runs, struct arena *arena, const struct scenario *scenario,
-                         uint32_t passes) {
+static struct key key_of(struct arena *arena, const struct scenario *scenario, uint32_t passes) {
   const struct sim_program *program = &scenario->program;
   size_t count = 0;
   for (const struct sim_op *op = program->ops; op < program->ops + program->op_count; op++) {
@@ -62,7 +62,7 @@ static struct key key_of(struct runs *runs, struct arena *arena, const struct sc
   struct key key = {
       .program = hash_bytes(words, count * sizeof *words, 0),
       .size = count,
-      .machine = hash_machine(runs, scenario->machine),
+      .machine = hash_machine(scenario->machine),
       .passes = passes,
       .uses_legacy_decoders = program->uses_legacy_decoders,
   };
@@ -72,7 +72,7 @@ static struct key key_of(struct runs *runs, struct arena *arena, const struct sc
 
 struct sim_result runs_simulate(struct runs *runs, struct arena *arena,
                                 const struct scenario *scenario, uint32_t passes) {
-  struct key key = key_of(runs, arena, scenario, passes);
+  struct key key = key_of(arena, scenario, passes);
   struct table_entry *entry = table_insert(&runs->results, &key, sizeof key);
   if (!entry->value) {
     struct sim_result result = sim_run(arena, scenario->machine, &scenario->program,
@@ -95,7 +95,7 @@ static void keep_longest_stay(void *context, const struct sim_op_times *times) {
 
 uint32_t runs_longest_stay(struct runs *runs, struct arena *arena,
                            const struct scenario *scenario) {
-  struct key key = key_of(runs, arena, scenario, UINT32_MAX); /* passes that no run has */
+  struct key key = key_of(arena, scenario, UINT32_MAX); /* passes that no run has */
   struct table_entry *entry = table_insert(&runs->results, &key, sizeof key);
   if (!entry->value) {
     uint32_t longest = 0;

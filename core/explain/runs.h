@@ -7,9 +7,7 @@
 #include "explain/bounds.h"
 
 struct runs {
-  struct table results;            /* in an arena of its own: the runs release their scratch */
-  struct sim_machine last_machine; /* it is quicker to compare than to hash */
-  uint64_t last_machine_hash;
+  struct table results; /* in an arena of its own: the runs release their scratch */
 };
 
 /* `arena` is scratch. `passes` is 0 for the steady state. */

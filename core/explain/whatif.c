@@ -72,11 +72,20 @@ static const struct sim_needs *needs_without(struct arena *arena, const struct s
 }
 
 void whatif_free_ports(struct arena *arena, struct scenario *scenario, uint64_t ports) {
+  struct {
+    const struct sim_needs *old;
+    const struct sim_needs *freed;
+  } recent[16] = {0};
   struct sim_op *ops = edit_ops(arena, scenario);
   for (struct sim_op *op = ops; op < ops + scenario->program.op_count; op++) {
-    if (pressure_cycles_on(scenario->machine, op, ports) > 0) {
-      op->needs = needs_without(arena, scenario->machine, op->needs, ports);
+    size_t slot = (uintptr_t)op->needs / sizeof *op->needs % COUNT_OF(recent);
+    if (recent[slot].old != op->needs) {
+      bool uses_them = pressure_cycles_on(scenario->machine, op, ports) > 0;
+      recent[slot].old = op->needs;
+      recent[slot].freed =
+          uses_them ? needs_without(arena, scenario->machine, op->needs, ports) : op->needs;
     }
+    op->needs = recent[slot].freed;
   }
 }
 

@@ -5,12 +5,6 @@
 #include "isa/arithmetic.h"
 #include "isa/target.h"
 
-/* Two slots that belong to one instruction at a time. */
-enum {
-  SLOT_INPUTS = SLOT_COUNT - 1,
-  SLOT_NEW_BASE = SLOT_COUNT - 2,
-};
-
 struct translator {
   struct isa *isa;
   struct arena *arena;
@@ -31,7 +25,7 @@ static uint8_t slot_of_new_register(struct translator *translator, isa_register 
   if (info->kind != ISA_REGISTER_GENERAL) {
     return SLOT_UNKNOWN;
   }
-  if (!translator->slots[info->whole] && translator->slot_count < SLOT_NEW_BASE) {
+  if (!translator->slots[info->whole] && translator->slot_count < SLOT_COUNT) {
     if (!info->survives_call) {
       translator->clobbered_by_calls |= bit(translator->slot_count);
     }
@@ -50,7 +44,7 @@ static uint8_t slot_of(struct translator *translator, isa_register reg) {
   return translator->slots[reg];
 }
 
-static void add_effect(struct translator *translator, struct effect effect) {
+static inline void add_effect(struct translator *translator, struct effect effect) {
   *ARENA_PUSH(translator->arena, translator->effects, translator->list.effect_count) = effect;
 }
 
@@ -267,6 +261,7 @@ struct effect_list flow_effects_of_path(struct isa *isa, struct arena *arena,
                               .constant = offset,
                           });
   translator.list.effects = translator.effects;
+  translator.list.slot_count = translator.slot_count;
   translator.list.slots = translator.slots;
   return translator.list;
 }

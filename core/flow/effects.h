@@ -10,6 +10,8 @@ enum {
   SLOT_UNKNOWN, /* differs from every other value, each time that it is read */
   SLOT_MEMORY,  /* what the instruction has loaded, or is about to store */
   SLOT_PC,      /* where a block's copy starts, less where the first one did */
+  SLOT_INPUTS,  /* these two belong to one instruction at a time */
+  SLOT_NEW_BASE,
   SLOT_FIRST_REGISTER,
   SLOT_COUNT = 64,
 };
@@ -53,6 +55,7 @@ struct effect_list {
   struct access *accesses; /* in the order that they happen */
   uint32_t access_count;
   uint32_t store_count;
+  uint8_t slot_count;
   uint64_t least_step;    /* that any register takes from one pass to the next, up or down */
   const uint8_t *slots;   /* by register; 0 for one that the path does not use */
   uint64_t moving_slots;  /* a mask of those that end each pass with another value */

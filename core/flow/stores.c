@@ -32,6 +32,7 @@ void store_log_add(struct store_log *log, uint64_t address, uint8_t size, uint64
   }
   log->stores[log->count++] = (struct store){address, value, *bucket, size};
   *bucket = log->count;
+  log->regions |= store_region(address - ACCESS_LARGEST) | store_region(address + ACCESS_LARGEST);
   log->largest_size = MAX(log->largest_size, size);
 }
 
@@ -44,10 +45,8 @@ uint64_t store_bytes_from(const struct store *store, uint64_t address) {
   return before < ACCESS_LARGEST ? mask_of_bytes(store->size) >> before : 0;
 }
 
-const struct store *store_log_find(const struct store_log *log, uint64_t address, uint64_t bytes) {
-  if (log->count == 0) {
-    return NULL;
-  }
+const struct store *store_log_search(const struct store_log *log, uint64_t address,
+                                     uint64_t bytes) {
   uint64_t first_line = (address + 1 - log->largest_size) & ~(bit(LINE_BITS) - 1);
   uint64_t span = address + highest_bit(bytes) - first_line;
   uint32_t newest = 0;

@@ -15,6 +15,7 @@ struct store_log {
   struct store *stores; /* the oldest first */
   uint32_t count;
   uint32_t *buckets;
+  uint64_t regions; /* a bit for each that a store is in or near, by store_region() */
   unsigned bucket_bits;
   uint8_t largest_size;
 };
@@ -29,7 +30,17 @@ static inline uint64_t mask_of_bytes(unsigned count) {
 
 uint64_t store_bytes_from(const struct store *store, uint64_t address);
 
+/* Unrelated addresses are random, so most loads differ from every store in these bits. */
+static inline uint64_t store_region(uint64_t address) {
+  return (uint64_t)1 << (address >> 58);
+}
+
+const struct store *store_log_search(const struct store_log *log, uint64_t address, uint64_t bytes);
+
 /* The newest store to any of these bytes, or NULL. The mask must not be empty. */
-const struct store *store_log_find(const struct store_log *log, uint64_t address, uint64_t bytes);
+static inline const struct store *store_log_find(const struct store_log *log, uint64_t address,
+                                                 uint64_t bytes) {
+  return log->regions & store_region(address) ? store_log_search(log, address, bytes) : NULL;
+}
 
 #endif

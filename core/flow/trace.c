@@ -65,18 +65,20 @@ static void run(struct tracer *tracer, const struct effect *effect, struct acces
 void flow_trace_addresses(struct arena *arena, struct effect_list *list) {
   struct tracer tracer = {.log = store_log_new(arena, TRACED_PASSES * list->store_count),
                           .has_hidden_stores = list->has_hidden_stores};
-  for (unsigned slot = SLOT_FIRST_REGISTER; slot < SLOT_COUNT; slot++) {
+  for (unsigned slot = SLOT_FIRST_REGISTER; slot < list->slot_count; slot++) {
     tracer.slots[slot] = read_slot(&tracer, SLOT_UNKNOWN);
   }
   uint64_t previous[SLOT_COUNT];
   for (int pass = 0; pass < TRACED_PASSES; pass++) {
-    memcpy(previous, tracer.slots, sizeof previous);
+    if (pass == TRACED_PASSES - 1) {
+      memcpy(previous, tracer.slots, sizeof previous);
+    }
     for (uint32_t i = 0; i < list->effect_count; i++) {
       run(&tracer, &list->effects[i], list->accesses);
     }
   }
   list->least_step = UINT64_MAX;
-  for (unsigned slot = SLOT_FIRST_REGISTER; slot < SLOT_COUNT; slot++) {
+  for (unsigned slot = SLOT_FIRST_REGISTER; slot < list->slot_count; slot++) {
     uint64_t step = tracer.slots[slot] - previous[slot];
     list->moving_slots |= step ? bit(slot) : 0;
     list->least_step = step ? MIN(list->least_step, MIN(step, -step)) : list->least_step;

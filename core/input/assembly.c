@@ -119,8 +119,11 @@ static void take_instructions(struct assembly *assembly, uint32_t line) {
   for (size_t i = 0; i < output->count; i++) {
     struct isa_instruction *code = &output->items[i];
     code->symbol = code->symbol ? plain_name(assembly, span_of(code->symbol)).start : NULL;
-    *ARENA_PUSH(source->scratch, stretch->instructions, stretch->count) = (struct flow_instruction){
-        .code = *code, .location = lines_location(&assembly->lines, assembly->code_arena, line)};
+    const struct uoplint_location *location =
+        lines_location(&assembly->lines, assembly->code_arena, line);
+    struct flow_instruction *added =
+        ARENA_PUSH(source->scratch, stretch->instructions, stretch->count);
+    *added = (struct flow_instruction){.code = *code, .location = location};
     if (!code->name && (!assembly->has_regions || assembly->open_count > 0)) {
       complain_of(assembly, line, code->source);
     }

@@ -52,6 +52,14 @@ static bool add_bytes(struct isa_assembler *assembler, const uint8_t *bytes, siz
   return size > 0;
 }
 
+static bool add_code(struct isa_assembler *assembler, const struct isa_assembled *code) {
+  if (!code->decoded || assembler->pending_size > 0) {
+    return add_bytes(assembler, code->bytes, code->size);
+  }
+  *add_instruction(assembler) = *code->decoded;
+  return true;
+}
+
 static void add_text(struct isa_assembler *assembler, const struct isa_statement *statement) {
   const struct isa_syntax *syntax = isa_target_of(assembler->isa)->syntax;
   bool is_intel_syntax = assembler->is_intel_syntax && syntax->has_intel_syntax;
@@ -64,7 +72,7 @@ static void add_text(struct isa_assembler *assembler, const struct isa_statement
   if (!assembler->follows_llvm && syntax->encode_as_gnu) {
     syntax->encode_as_gnu(statement, &code, room);
   }
-  if (!add_bytes(assembler, code.bytes, code.size)) {
+  if (!add_code(assembler, &code)) {
     /* Only a prefix may wait for the next statement. */
     if (code.size > 1 && assembler->pending_size > 0 && statement->arguments.length > 0) {
       add_not_understood(assembler, statement->text);

@@ -81,6 +81,17 @@ const isa_instruction &sample_of(struct isa *isa, arena *arena, const MCInst &in
   return found->second;
 }
 
+void fill_in(struct isa *isa, arena *arena, const isa_instruction &sample, const MCInst &inst,
+             ArrayRef<uint8_t> bytes, isa_instruction *instruction) {
+  *instruction = sample;
+  instruction->prefixes = inst.getFlags();
+  instruction->length = bytes.size();
+  memcpy(instruction->bytes, bytes.data(), bytes.size());
+  copy_operands(arena, inst, instruction);
+  isa->target->decoding->read_operands(isa, instruction);
+  isa_list_registers(isa, arena, inst, instruction);
+}
+
 const MCExpr *symbol_expression(struct isa *isa, const isa_instruction *instruction,
                                 int64_t offset) {
   MCContext &context = *isa->codec->context;
@@ -203,22 +214,23 @@ bool isa_decode(struct isa *isa, arena *arena, const uint8_t *bytes, size_t size
       break;
     }
     used += std::max<uint64_t>(length, 1);
-    *instruction = sample_of(isa, arena, inst);
-    if ((instruction->traits & ISA_PREFIX) == 0) {
-      instruction->prefixes = prefixes | inst.getFlags();
-      instruction->length = used;
-      memcpy(instruction->bytes, bytes, used);
-      copy_operands(arena, inst, instruction);
-      isa->target->decoding->read_operands(isa, instruction);
-      isa_list_registers(isa, arena, inst, instruction);
+    const isa_instruction &sample = sample_of(isa, arena, inst);
+    if ((sample.traits & ISA_PREFIX) == 0) {
+      inst.setFlags(prefixes | inst.getFlags());
+      fill_in(isa, arena, sample, inst, {bytes, used}, instruction);
       return true;
     }
-    prefixes |= instruction->prefixes;
+    prefixes |= sample.prefixes;
   }
   *instruction = {};
   instruction->length = std::min<size_t>(size, std::max<size_t>(isa->target->fixed_length, 1));
   std::copy_n(bytes, instruction->length, instruction->bytes);
   return false;
+}
+
+void isa_from_llvm(struct isa *isa, arena *arena, const MCInst &inst, ArrayRef<uint8_t> bytes,
+                   isa_instruction *instruction) {
+  fill_in(isa, arena, sample_of(isa, arena, inst), inst, bytes, instruction);
 }
 
 MCInst isa_to_llvm(struct isa *isa, const isa_instruction *instruction) {

@@ -24,6 +24,7 @@ struct isa_assembled {
   size_t size;
   struct span symbol;
   int64_t symbol_offset;
+  const struct isa_instruction *decoded; /* what the bytes are, if that is known already */
 };
 
 /* Encodes one statement, which holds no label or comment. */

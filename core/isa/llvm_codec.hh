@@ -32,6 +32,9 @@ void isa_print_llvm(struct isa *isa, const llvm::MCInst &inst, isa_style style,
                     llvm::SmallVectorImpl<char> &text);
 // Returns the length. `bytes` has room for twice the longest instruction.
 size_t isa_emit(struct isa *isa, const llvm::MCInst &inst, uint8_t *bytes);
+// As isa_decode() would give it, from what LLVM decodes those bytes to.
+void isa_from_llvm(struct isa *isa, arena *arena, const llvm::MCInst &inst,
+                   llvm::ArrayRef<uint8_t> bytes, isa_instruction *instruction);
 void isa_close_parser(struct isa *isa);
 
 #endif

@@ -26,6 +26,7 @@ struct cached_statement {
 struct cached_template {
   uint64_t hash;   /* 0 in an empty entry */
   uint32_t opcode; /* 0 if each such statement must be parsed */
+  uint16_t prefixes;
   uint8_t operand_count;
   uint8_t kinds[CACHE_MOST_OPERANDS];
   int8_t slots[CACHE_MOST_OPERANDS]; /* where each value comes from, or ISA_NO_OPERAND */
@@ -45,6 +46,7 @@ struct isa_parse_cache {
   struct cached_template templates[CACHE_TEMPLATES];
   struct cached_register registers[CACHE_REGISTERS];
   uint8_t bytes[2 * ISA_LONGEST_INSTRUCTION];
+  struct isa_instruction decoded;
 };
 
 /* NULL once a constant or a register alias has been defined, since the same text may then mean

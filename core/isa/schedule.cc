@@ -137,8 +137,15 @@ isa_match isa_match_instruction(const isa_schedule *schedule, const isa_instruct
   if (instruction->name == nullptr) {
     return match;
   }
+  const llvm::MCInstrDesc &description = schedule->isa->instructions->get(instruction->opcode);
+  const llvm::MCSchedClassDesc &first_class =
+      *schedule->subtarget->getSchedModel().getSchedClassDesc(description.getSchedClass());
+  // Only what has nothing but registers is an idiom or a move.
+  if (isa_touches_memory(instruction) && !first_class.isVariant()) {
+    match.class_id = first_class.isValid() ? description.getSchedClass() : 0;
+    return match;
+  }
   llvm::MCInst inst = isa_to_llvm(schedule->isa, instruction);
-  const llvm::MCInstrDesc &description = schedule->isa->instructions->get(inst.getOpcode());
   match.class_id = resolve_class(schedule, inst);
 
   const llvm::MCInstrAnalysis &analysis = *schedule->isa->analysis;

@@ -61,11 +61,12 @@ static int advance_of(const struct value_read *read, const struct value_write *w
 static void link_reads(struct builder *builder) {
   int32_t linked[ISA_MOST_CELLS];
   unsigned linked_count = 0;
-  for (uint32_t i = 0; i < builder->read_count; i++) {
-    const struct value_read *read = &builder->reads[i].read;
+  for (uint32_t i = 0; i < builder->open_read_count; i++) {
+    const struct open_read *open = &builder->open_reads[i];
+    const struct value_read *read = &builder->reads[open->read];
     uint16_t distance;
-    int32_t index = find_write(builder, builder->reads[i].value, &distance);
-    linked_count = builder->reads[i].continues ? linked_count : 0;
+    int32_t index = find_write(builder, open->value, &distance);
+    linked_count = i > 0 && open[-1].read == open->read ? linked_count : 0;
     bool is_new = index >= 0;
     for (unsigned j = 0; j < linked_count; j++) {
       is_new &= linked[j] != index;

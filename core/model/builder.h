@@ -34,11 +34,10 @@ struct value_read {
   const struct isa_read_advance *advances;
 };
 
-/* A read of one value, which may come from an earlier pass. */
+/* One of the values that a register's cells hold, which may come from an earlier pass. */
 struct open_read {
-  struct value_read read;
+  uint32_t read;
   int32_t value;
-  bool continues; /* it is another cell of the register that the read before it reads */
 };
 
 struct loose_edge {
@@ -52,8 +51,10 @@ struct builder {
   uint32_t op_count;
   struct value_write *writes;
   uint32_t write_count;
-  struct open_read *reads;
+  struct value_read *reads;
   uint32_t read_count;
+  struct open_read *open_reads;
+  uint32_t open_read_count;
   struct loose_edge *edges;
   uint32_t edge_count;
   int32_t *values; /* by cell: a write's index, or ~cell for what that cell held before the pass */
@@ -88,17 +89,20 @@ static inline void builder_link(struct builder *builder, uint32_t consumer, stru
   added->edge = edge;
 }
 
-static inline void builder_read(struct builder *builder, struct cells cells,
-                                struct value_read read) {
+/* The caller may fill in the rest of the read, until it adds another. */
+static inline struct value_read *builder_read(struct builder *builder, struct cells cells,
+                                              uint32_t op, isa_register reg) {
+  uint32_t index = builder->read_count;
+  struct value_read *read = ARENA_PUSH(builder->arena, builder->reads, builder->read_count);
+  *read = (struct value_read){.op = op, .reg = reg};
   for (unsigned i = 0; i < cells.count; i++) {
     int32_t value = builder->values[cells.items[i]];
     if (i == 0 || value != builder->values[cells.items[i - 1]]) {
-      struct open_read *added = ARENA_PUSH(builder->arena, builder->reads, builder->read_count);
-      added->read = read;
-      added->value = value;
-      added->continues = i > 0;
+      *ARENA_PUSH(builder->arena, builder->open_reads, builder->open_read_count) =
+          (struct open_read){index, value};
     }
   }
+  return read;
 }
 
 #endif

@@ -103,8 +103,7 @@ static bool find_constant(struct isa *isa, const struct flow_path *path, uint32_
 }
 
 static void read_register(struct model_cpu *cpu, struct builder *builder, isa_register reg) {
-  builder_read(builder, cells_of(isa_register_info(cpu->isa, reg)),
-               (struct value_read){.op = builder->op_count - 1, .reg = reg});
+  builder_read(builder, cells_of(isa_register_info(cpu->isa, reg)), builder->op_count - 1, reg);
 }
 
 static void write_register(struct model_cpu *cpu, struct builder *builder, isa_register reg,

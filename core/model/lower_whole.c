@@ -143,15 +143,13 @@ static void read_registers(struct lowering *lowering, const struct matched *matc
       continue;
     }
     const struct isa_register_info *info = info_of(lowering, read->reg);
-    builder_read(
-        &lowering->builder, cells_of(info),
-        (struct value_read){.op = matched->op,
-                            .reg = read->reg,
-                            .kind = edge_kind_of(matched->code, read, info),
-                            .index = read->index,
-                            .advance = stack_advance(lowering, matched, read),
-                            .advance_count = (uint16_t)matched->class->source.advance_count,
-                            .advances = matched->class->source.advances});
+    struct value_read *added =
+        builder_read(&lowering->builder, cells_of(info), matched->op, read->reg);
+    added->kind = edge_kind_of(matched->code, read, info);
+    added->index = read->index;
+    added->advance = stack_advance(lowering, matched, read);
+    added->advance_count = (uint16_t)matched->class->source.advance_count;
+    added->advances = matched->class->source.advances;
   }
 }
 
@@ -174,12 +172,10 @@ static void write_register(struct lowering *lowering, const struct matched *matc
   op->first_write_latency = MIN(op->first_write_latency, latency);
   struct cells cells = cells_of(info_of(lowering, renaming.as != 0 ? renaming.as : write->reg));
   if (merges(lowering, write)) {
+    struct value_read *read = builder_read(&lowering->builder, cells, matched->op, write->reg);
+    read->kind = SIM_EDGE_FALSE;
     /* It may start early, as long as it does not finish first. */
-    builder_read(&lowering->builder, cells,
-                 (struct value_read){.op = matched->op,
-                                     .reg = write->reg,
-                                     .kind = SIM_EDGE_FALSE,
-                                     .advance = (int16_t)MAX(latency - 1, 0)});
+    read->advance = (int16_t)MAX(latency - 1, 0);
   } else if (!matched->match.is_zero_idiom) {
     op->registers_taken[renaming.file] += renaming.cost;
   }
@@ -193,14 +189,16 @@ static uint16_t call_latency(const struct model_cpu *cpu) {
   return is_given ? (uint16_t)cpu->overrides->call_latency : CALL_LATENCY;
 }
 
-static struct sim_op describe(const struct lowering *lowering, const struct matched *matched) {
+static void describe(const struct lowering *lowering, const struct matched *matched,
+                     struct sim_op *op) {
   const struct isa_sched_class *source = &matched->class->source;
   uint16_t latency = matched->class->latency;
   if (matched->code->control == ISA_CALL) {
     latency =
         lowering->cpu->follows_llvm_mca && !matched->is_followed ? call_latency(lowering->cpu) : 1;
   }
-  return (struct sim_op){
+  bool is_move_eliminated = is_eliminated(lowering, matched);
+  *op = (struct sim_op){
       .needs = matched->class->needs,
       .latency = latency,
       .first_write_latency = latency,
@@ -213,7 +211,7 @@ static struct sim_op describe(const struct lowering *lowering, const struct matc
       .begins_group = source->begins_group,
       .ends_group = source->ends_group,
       .may_finish_out_of_order = source->retires_out_of_order,
-      .is_eliminated = is_eliminated(lowering, matched),
+      .is_eliminated = is_move_eliminated,
   };
 }
 
@@ -236,13 +234,13 @@ static void lower_step(struct lowering *lowering, const struct flow_path *path, 
   if ((matched.match.class_id == 0 && cost == NULL) || (!cpu->follows_llvm_mca && hides_cost)) {
     builder_mark_unmodelled(&lowering->builder, index);
   }
-  struct sim_op op = describe(lowering, &matched);
-  op.step = index;
-  op.length = matched.code->length;
-  op.is_taken_branch = is_taken(step);
   matched.op = lowering->builder.op_count;
-  *builder_add(&lowering->builder) = op;
-  if (op.is_eliminated) {
+  struct sim_op *op = builder_add(&lowering->builder);
+  describe(lowering, &matched, op);
+  op->step = index;
+  op->length = matched.code->length;
+  op->is_taken_branch = is_taken(step);
+  if (op->is_eliminated) {
     copy_registers(lowering, matched.code);
   } else {
     read_registers(lowering, &matched);
@@ -252,7 +250,7 @@ static void lower_step(struct lowering *lowering, const struct flow_path *path, 
       write_register(lowering, &matched, &matched.code->writes[i]);
     }
   }
-  note_zeros(lowering, &matched, op.is_eliminated);
+  note_zeros(lowering, &matched, op->is_eliminated);
   if (cost != NULL) {
     calls_apply_cost(cpu, &lowering->builder, path, cost, &lowering->estimates);
   } else if (runs_unseen_code(step) && matched.code->control == ISA_CALL &&

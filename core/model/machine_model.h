@@ -95,7 +95,7 @@ struct machine_model {
   struct table named_rules; /* opcode name to struct rule_list */
   struct glob_rule *glob_rules;
   size_t glob_rule_count;
-  struct table opcodes;
+  const struct described_opcode *opcodes[1024]; /* lists, by the low bits of the opcode */
 };
 
 /* Returns NULL and sets `*error` for a bad setting. Instructions' figures are read when needed. */

@@ -222,24 +222,38 @@ static struct opcode_description *describe_opcode(struct machine_model *model,
   return opcode;
 }
 
-_Static_assert(ISA_SYSTEM > UINT16_MAX, "a key holds the trait beside a class's number");
+/* One of a list of descriptions, with all that it depends on. */
+struct described_opcode {
+  uint32_t opcode;
+  uint32_t class_id;
+  const char *variant;
+  bool is_system;
+  const struct opcode_description *description;
+  const struct described_opcode *next;
+};
 
 const struct opcode_description *opcode_find(struct machine_model *model,
                                              const struct isa_instruction *code,
                                              const struct isa_match *match) {
   static const struct opcode_description unknown = {
       .rule = {.latency = 1, .slots = 1, .uses = {portless, 1}}};
-  if (code->name == NULL || code->traits & ISA_REPEATED ||
-      strlen(code->name) > LONGEST_OPCODE_NAME) {
+  if (code->name == NULL || code->traits & ISA_REPEATED) {
     return &unknown;
   }
   const char *variant = model->cpu->pipeline->variant(model->cpu->isa, code);
-  uint64_t key[] = {(uint64_t)code->opcode << 32 | (code->traits & ISA_SYSTEM) | match->class_id,
-                    (uintptr_t)variant};
-  struct opcode_description *opcode = table_find(&model->opcodes, key, sizeof key);
-  if (opcode == NULL) {
-    opcode = describe_opcode(model, code, match, variant);
-    table_insert(&model->opcodes, key, sizeof key)->value = opcode;
+  bool is_system = code->traits & ISA_SYSTEM;
+  const struct described_opcode **list = &model->opcodes[code->opcode % COUNT_OF(model->opcodes)];
+  for (const struct described_opcode *known = *list; known != NULL; known = known->next) {
+    if (known->opcode == code->opcode && known->class_id == match->class_id &&
+        known->variant == variant && known->is_system == is_system) {
+      return known->description;
+    }
   }
-  return opcode;
+  const struct opcode_description *description = strlen(code->name) > LONGEST_OPCODE_NAME
+                                                     ? &unknown
+                                                     : describe_opcode(model, code, match, variant);
+  struct described_opcode added = {code->opcode, match->class_id, variant,
+                                   is_system,    description,     *list};
+  *list = arena_copy(model->cpu->arena, &added, 1, sizeof added);
+  return description;
 }

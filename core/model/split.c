@@ -55,7 +55,7 @@ static void add_stack_update(struct splitter *splitter, const struct parts *part
     uint32_t op = split_add(splitter, parts, uses.items[0], 1);
     struct cells cells = cells_of(isa_register_info(splitter->isa, reg));
     give_slots(splitter, op, 1);
-    builder_read(&splitter->builder, cells, (struct value_read){.op = op, .reg = reg});
+    builder_read(&splitter->builder, cells, op, reg);
     builder_write(&splitter->builder, cells, (struct value_write){op, 1, 0});
   }
 }

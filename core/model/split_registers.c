@@ -92,12 +92,11 @@ void split_read(struct splitter *splitter, const struct parts *parts, uint32_t o
       continue;
     }
     const struct isa_register_info *info = isa_register_info(splitter->isa, access->reg);
-    struct value_read read = {
-        .op = op, .reg = access->reg, .kind = edge_kind_of(parts->code, access, info)};
-    time_read(splitter, parts, access, &read);
     uint16_t room[2];
-    builder_read(&splitter->builder, cells_touched(splitter, info, parts->code->flags_read, room),
-                 read);
+    struct cells cells = cells_touched(splitter, info, parts->code->flags_read, room);
+    struct value_read *read = builder_read(&splitter->builder, cells, op, access->reg);
+    read->kind = edge_kind_of(parts->code, access, info);
+    time_read(splitter, parts, access, read);
   }
 }
 
@@ -169,12 +168,10 @@ void split_write(struct splitter *splitter, const struct parts *parts, uint32_t 
     struct cells cells = cells_touched(splitter, info, parts->code->flags_written, room);
     if (waits_for_old_value(info, access, parts->opcode)) {
       uint32_t reader = parts->first_compute != NO_MICRO_OP ? parts->first_compute : op;
+      struct value_read *read = builder_read(builder, cells, reader, access->reg);
+      read->kind = SIM_EDGE_FALSE;
       /* A load merges in its last cycle. */
-      int16_t advance = (int16_t)(reader == parts->load ? MAX(latency, 1) - 1 : 0);
-      builder_read(
-          builder, cells,
-          (struct value_read){
-              .op = reader, .reg = access->reg, .kind = SIM_EDGE_FALSE, .advance = advance});
+      read->advance = (int16_t)(reader == parts->load ? MAX(latency, 1) - 1 : 0);
     }
     builder_write(builder, cells, time_write(parts, access, op, latency));
     if (!parts->match.is_zero_idiom) {

@@ -277,6 +277,19 @@ static const char *random_statement(void) {
                       (long long)edgy_number(), strchr(dollar, ','));
 }
 
+static bool decodes_to_itself(const struct isa_instruction *code) {
+  struct isa_instruction again;
+  bool is_same = isa_decode(isa, test_arena, code->bytes, code->length, &again) &&
+                 again.opcode == code->opcode && again.length == code->length &&
+                 again.prefixes == code->prefixes && again.traits == code->traits &&
+                 again.operand_count == code->operand_count;
+  for (unsigned i = 0; is_same && i < code->operand_count; i++) {
+    is_same = again.operands[i].kind == code->operands[i].kind &&
+              again.operands[i].value == code->operands[i].value;
+  }
+  return is_same;
+}
+
 static void check_templates(enum isa_arch arch, int rounds) {
   use(arch);
   int from_templates = 0;
@@ -292,6 +305,7 @@ static void check_templates(enum isa_arch arch, int rounds) {
       bool is_same = isa_assemble_text(isa, test_arena, span_of(text), false, &plain)
                          ? plain.size == quick.size && !memcmp(plain.bytes, quick.bytes, plain.size)
                          : arch == ISA_AARCH64;
+      is_same &= !quick.decoded || decodes_to_itself(quick.decoded);
       CU_assertImplementation(is_same, __LINE__, text, __FILE__, "", false);
     }
     arena_release(test_arena, mark);

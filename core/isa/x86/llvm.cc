@@ -31,6 +31,12 @@ uint16_t memory_size(struct isa *isa, const isa_instruction *code) {
   return isa_first_named(text.c_str() + start, sizes);
 }
 
+MCInst shortest_form(struct isa *isa, const isa_instruction *code) {
+  MCInst inst = isa_to_llvm(isa, code);
+  X86::optimizeInstFromVEX3ToVEX2(inst, isa->instructions->get(inst.getOpcode()));
+  return inst;
+}
+
 } // namespace
 
 void x86_find_address(struct isa *isa, isa_instruction *code) {
@@ -48,7 +54,16 @@ void x86_find_address(struct isa *isa, isa_instruction *code) {
 }
 
 size_t x86_encode(struct isa *isa, const isa_instruction *code, uint8_t *bytes) {
-  MCInst inst = isa_to_llvm(isa, code);
-  X86::optimizeInstFromVEX3ToVEX2(inst, isa->instructions->get(inst.getOpcode()));
-  return isa_emit(isa, inst, bytes);
+  return isa_emit(isa, shortest_form(isa, code), bytes);
+}
+
+void x86_complete(struct isa *isa, arena *arena, isa_instruction *code, uint16_t prefixes) {
+  MCInst inst = shortest_form(isa, code);
+  uint8_t bytes[2 * ISA_LONGEST_INSTRUCTION];
+  size_t length = isa_emit(isa, inst, bytes);
+  inst.setFlags(prefixes);
+  for (MCOperand &operand : inst) {
+    operand = operand.isExpr() ? MCOperand::createImm(0) : operand;
+  }
+  isa_from_llvm(isa, arena, inst, {bytes, std::min<size_t>(length, ISA_LONGEST_INSTRUCTION)}, code);
 }

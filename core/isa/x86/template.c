@@ -286,6 +286,7 @@ static void learn(struct isa *isa, struct arena *arena, struct isa_parse_cache *
   if (filled->label.length > 0) {
     isa_set_symbol(isa, arena, &sample, ".Lsample", 0);
   }
+  entry->prefixes = sample.prefixes;
   sample.prefixes = 0;
   if (match_operands(&sample, samples, filled->slot_count, entry) &&
       x86_encode(isa, &sample, cache->bytes) == code.size &&
@@ -319,9 +320,13 @@ bool x86_assemble_by_template(struct isa *isa, struct arena *arena, struct isa_p
     operands[i].kind = entry->kinds[i];
     operands[i].value = slot == ISA_NO_OPERAND ? entry->values[i] : filled.values[slot];
   }
-  struct isa_instruction instruction = {
-      .opcode = entry->opcode, .operands = operands, .operand_count = entry->operand_count};
-  *assembled = (struct isa_assembled){.bytes = cache->bytes, .symbol = filled.label};
-  assembled->size = x86_encode(isa, &instruction, cache->bytes);
+  struct isa_instruction *code = &cache->decoded;
+  code->opcode = entry->opcode;
+  code->prefixes = 0;
+  code->operands = operands;
+  code->operand_count = entry->operand_count;
+  x86_complete(isa, arena, code, entry->prefixes);
+  *assembled = (struct isa_assembled){
+      .bytes = code->bytes, .size = code->length, .symbol = filled.label, .decoded = code};
   return true;
 }

@@ -66,5 +66,8 @@ void x86_find_address(struct isa *isa, struct isa_instruction *code);
 /* Writes the shortest encoding of an opcode and its operands, and returns its length. `bytes` has
  * room for twice the longest instruction. */
 size_t x86_encode(struct isa *isa, const struct isa_instruction *code, uint8_t *bytes);
+/* Encodes them likewise, and sets the rest of `code` as decoding would, which gives `prefixes`. */
+void x86_complete(struct isa *isa, struct arena *arena, struct isa_instruction *code,
+                  uint16_t prefixes);
 
 #endif
