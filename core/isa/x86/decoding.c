@@ -193,6 +193,10 @@ static void read_operands(struct isa *isa, struct isa_instruction *code) {
   if (code->prefixes & (X86_PREFIX_REP | X86_PREFIX_REPNE) && code->traits & X86_STRING) {
     code->traits |= ISA_REPEATED;
   }
+  /* It is part of a vector's opcode, though LLVM reports it for the shorter VEX encoding. */
+  if (code->vector_bits > 0) {
+    code->prefixes &= ~X86_PREFIX_OPERAND_SIZE;
+  }
   /* Only the shortest opcodes are common in data. */
   if (code->prefixes || code->length >= 4) {
     code->traits &= ~ISA_UNUSUAL;

@@ -15,6 +15,7 @@ enum x86_trait {
 
 /* LLVM's flags for the prefixes that are not part of the opcode. */
 enum x86_prefix {
+  X86_PREFIX_OPERAND_SIZE = 1,
   X86_PREFIX_REPNE = 4,
   X86_PREFIX_REP = 8,
   X86_PREFIX_LOCK = 16,
