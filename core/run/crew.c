@@ -19,6 +19,7 @@ struct slot {
 struct crew {
   const struct window_source *source;
   struct model_request request;
+  struct window_list windows;
   pthread_mutex_t lock; /* for the rest */
   pthread_cond_t has_moved;
   uint32_t claimed;
@@ -81,7 +82,7 @@ static bool try_timing(struct member *member, uint32_t index) {
   if (setjmp(member->out_of_memory)) {
     return false;
   }
-  time_window(member, &member->source.sample->windows[index], &member->crew->slots[index % SLOTS]);
+  time_window(member, &member->crew->windows.items[index], &member->crew->slots[index % SLOTS]);
   return true;
 }
 
@@ -89,7 +90,7 @@ static bool try_timing(struct member *member, uint32_t index) {
  */
 static void work_or_wait(struct member *member) {
   struct crew *crew = member->crew;
-  if (crew->claimed == crew->source->sample->window_count || crew->claimed == crew->taken + SLOTS) {
+  if (crew->claimed == crew->windows.count || crew->claimed == crew->taken + SLOTS) {
     pthread_cond_wait(&crew->has_moved, &crew->lock);
     return;
   }
@@ -133,7 +134,7 @@ static void *help(void *context) {
 static void lead(struct member *member, window_taker *take, void *context) {
   struct crew *crew = member->crew;
   pthread_mutex_lock(&crew->lock);
-  while (!crew->is_over && crew->taken < crew->source->sample->window_count) {
+  while (!crew->is_over && crew->taken < crew->windows.count) {
     struct slot *slot = &crew->slots[crew->taken % SLOTS];
     if (!slot->is_ready) {
       work_or_wait(member);
@@ -153,13 +154,12 @@ static void lead(struct member *member, window_taker *take, void *context) {
 }
 
 bool crew_time_windows(const struct window_source *source, struct model_request request,
-                       window_taker *take, void *context) {
-  struct crew crew = {source, request, PTHREAD_MUTEX_INITIALIZER,
+                       struct window_list windows, window_taker *take, void *context) {
+  struct crew crew = {source, request, windows, PTHREAD_MUTEX_INITIALIZER,
                       .has_moved = PTHREAD_COND_INITIALIZER};
   struct member members[1 + MOST_HELPERS];
   unsigned spare = helper_spare_processors();
-  unsigned wanted =
-      MIN(MIN(spare, MOST_HELPERS), source->sample->window_count / WINDOWS_FOR_A_HELPER);
+  unsigned wanted = MIN(MIN(spare, MOST_HELPERS), windows.count / WINDOWS_FOR_A_HELPER);
   start_member(&members[0], &crew);
   unsigned count = 1;
   for (; count <= wanted; count++) {

@@ -17,6 +17,6 @@ typedef bool window_taker(void *context, const struct timed_window *window);
 /* `request` names the source's CPU, of which each thread opens its own. Returns false if memory ran
  * out. */
 bool crew_time_windows(const struct window_source *source, struct model_request request,
-                       window_taker *take, void *context);
+                       struct window_list windows, window_taker *take, void *context);
 
 #endif

@@ -4,12 +4,13 @@
 #include "run/estimate.h"
 
 #include "base/util.h"
+#include "run/outliers.h"
 
 #include <math.h>
 
 enum {
   FEWEST_WINDOWS = 256,
-  USUAL_MOST_WINDOWS = 2000,
+  USUAL_MOST_WINDOWS = 512,
   INSTRUCTIONS_FOR_A_WINDOW = 1000000, /* a longer run can afford more */
 };
 
@@ -33,22 +34,23 @@ struct met_block {
 struct estimator {
   const struct window_source *source;
   struct met_block *met; /* by block */
-  bool is_whole;
   uint64_t instructions;
-  uint32_t taken_count; /* of windows, with those that measured nothing */
+  struct window_groups groups;
+  uint32_t usual_count; /* of the windows that were timed, as is the next */
+  uint32_t outlier_count;
   struct tally all;
   /* Code that was new to a window stands for code that none met. Later windows weigh more. */
   struct tally new_code;
   uint32_t windows_with_new_code;
-  uint32_t window_count;
-  double weights; /* these two are over windows, of which later ones weigh more */
+  double weights; /* these two are over usual windows, of which later ones weigh more */
   double squared_surprises;
+  double outlier_variance;
 };
 
-static void add(struct profile_cycles *sum, struct profile_cycles more) {
-  sum->core += more.core;
-  sum->mispredicts += more.mispredicts;
-  sum->cache += more.cache;
+static void add(struct profile_cycles *sum, struct profile_cycles more, double weight) {
+  sum->core += more.core * weight;
+  sum->mispredicts += more.mispredicts * weight;
+  sum->cache += more.cache * weight;
 }
 
 static double rate(double cycles, double count, double otherwise) {
@@ -83,65 +85,72 @@ static struct profile_cycles counts_of_visit(const struct estimator *estimator,
   return (struct profile_cycles){length * visit->runs, visit->is_mispredicted, visit->miss_weight};
 }
 
-static void tally_visit(struct estimator *estimator, const struct window_visit *visit,
-                        const struct profile_cycles *cycles) {
-  unsigned length = estimator->source->blocks[visit->block].instruction_count;
-  struct met_block *met = &estimator->met[visit->block];
-  met->is_met = true;
+static struct profile_cycles cycles_of_visit(const struct estimator *estimator,
+                                             const struct timed_window *window,
+                                             const struct window_visit *visit) {
   struct profile_cycles sum = {0};
-  for (unsigned i = 0; i < length; i++) {
-    add(&met->cycles[i], cycles[visit->first_step + i]);
-    add(&sum, cycles[visit->first_step + i]);
+  for (unsigned i = 0; i < estimator->source->blocks[visit->block].instruction_count; i++) {
+    add(&sum, window->cycles[visit->first_step + i], 1);
   }
-  struct profile_cycles counts = counts_of_visit(estimator, visit);
-  add(&met->tally.cycles, sum);
-  add(&met->tally.counts, counts);
-  add(&estimator->all.cycles, sum);
-  add(&estimator->all.counts, counts);
+  return sum;
 }
 
-static void add_weighted(struct profile_cycles *sum, struct profile_cycles more, double weight) {
-  add(sum,
-      (struct profile_cycles){more.core * weight, more.mispredicts * weight, more.cache * weight});
+static void add_to_tally(struct tally *tally, const struct tally *more, double weight) {
+  add(&tally->cycles, more->cycles, weight);
+  add(&tally->counts, more->counts, weight);
 }
 
-static void tally_new_code(struct estimator *estimator, const struct timed_window *window) {
-  double weight = (double)estimator->window_count * estimator->window_count;
-  bool has_new_code = false;
+static struct tally tally_of_visit(const struct estimator *estimator,
+                                   const struct timed_window *window,
+                                   const struct window_visit *visit) {
+  return (struct tally){cycles_of_visit(estimator, window, visit),
+                        counts_of_visit(estimator, visit)};
+}
+
+/* How far it is from what the windows before it foretold. */
+static double find_surprise(const struct estimator *estimator, const struct timed_window *window) {
+  double surprise = 0;
   for (uint32_t i = 0; i < window->visit_count; i++) {
     const struct window_visit *visit = &window->visits[i];
-    if (estimator->met[visit->block].is_met) {
-      continue;
-    }
-    has_new_code = true;
-    add_weighted(&estimator->new_code.counts, counts_of_visit(estimator, visit), weight);
-    for (unsigned j = 0; j < estimator->source->blocks[visit->block].instruction_count; j++) {
-      add_weighted(&estimator->new_code.cycles, window->cycles[visit->first_step + j], weight);
+    struct tally found = tally_of_visit(estimator, window, visit);
+    surprise += profile_total(found.cycles);
+    surprise -= profile_total(predict(estimator, visit->block, found.counts));
+  }
+  return surprise;
+}
+
+static void tally_new_code(struct estimator *estimator, const struct timed_window *window,
+                           double weight) {
+  bool has_new_code = false;
+  for (uint32_t i = 0; i < window->visit_count; i++) {
+    if (!estimator->met[window->visits[i].block].is_met) {
+      struct tally found = tally_of_visit(estimator, window, &window->visits[i]);
+      add_to_tally(&estimator->new_code, &found, weight);
+      has_new_code = true;
     }
   }
   estimator->windows_with_new_code += has_new_code;
 }
 
-/* Its surprise is how far it is from what the windows before it foretold. */
-static void tally_window(struct estimator *estimator, const struct timed_window *window) {
-  double expected = profile_total(estimator->all.cycles);
+static void tally_blocks(struct estimator *estimator, const struct timed_window *window,
+                         double weight) {
   for (uint32_t i = 0; i < window->visit_count; i++) {
     const struct window_visit *visit = &window->visits[i];
-    expected += profile_total(predict(estimator, visit->block, counts_of_visit(estimator, visit)));
+    struct met_block *met = &estimator->met[visit->block];
+    met->is_met = true;
+    for (unsigned j = 0; j < estimator->source->blocks[visit->block].instruction_count; j++) {
+      add(&met->cycles[j], window->cycles[visit->first_step + j], weight);
+    }
+    struct tally found = tally_of_visit(estimator, window, visit);
+    add_to_tally(&met->tally, &found, weight);
+    add_to_tally(&estimator->all, &found, weight);
   }
-  tally_new_code(estimator, window);
-  for (uint32_t i = 0; i < window->visit_count; i++) {
-    tally_visit(estimator, &window->visits[i], window->cycles);
-  }
-  double surprise = profile_total(estimator->all.cycles) - expected;
-  double weight = estimator->window_count++;
-  estimator->weights += weight;
-  estimator->squared_surprises += weight * surprise * surprise;
 }
 
 static double error_of_rates(const struct estimator *estimator) {
   double variance = rate(estimator->squared_surprises, estimator->weights, 0);
-  return rate(sqrt(variance * estimator->window_count), profile_total(estimator->all.cycles), 0);
+  return rate(sqrt(variance * estimator->usual_count + estimator->outlier_variance),
+              profile_total(estimator->all.cycles), 0);
 }
 
 /* As the windows shared them. Without their word, a mispredict is the last instruction's, and the
@@ -163,16 +172,48 @@ static const struct profile_cycles *share_out(const struct estimator *estimator,
   return cycles;
 }
 
-static bool take_window(void *context, const struct timed_window *window) {
+static bool take_part_of_whole(void *context, const struct timed_window *window) {
+  tally_blocks(context, window, 1);
+  return true;
+}
+
+static bool take_usual(void *context, const struct timed_window *window) {
   struct estimator *estimator = context;
-  if (window->visit_count > 0) {
-    tally_window(estimator, window);
-  }
-  uint32_t count = ++estimator->taken_count;
+  double surprise = find_surprise(estimator, window);
+  double lateness = estimator->usual_count++;
+  estimator->weights += lateness;
+  estimator->squared_surprises += lateness * surprise * surprise;
+  tally_new_code(estimator, window, lateness * lateness);
+  tally_blocks(estimator, window, 1);
   uint64_t usual_most =
       MAX(estimator->instructions / INSTRUCTIONS_FOR_A_WINDOW, USUAL_MOST_WINDOWS);
-  double wanted_error = count < usual_most ? small_error : tolerable_error;
-  return estimator->is_whole || count < FEWEST_WINDOWS || error_of_rates(estimator) >= wanted_error;
+  double wanted_error = estimator->usual_count < usual_most ? small_error : tolerable_error;
+  return estimator->usual_count < FEWEST_WINDOWS || error_of_rates(estimator) >= wanted_error;
+}
+
+/* All of these are timed, so each weighs as much as the share of the usual ones that were. */
+static bool take_outlier(void *context, const struct timed_window *window) {
+  struct estimator *estimator = context;
+  double weight = (double)estimator->usual_count / estimator->groups.usual.count;
+  double surprise = weight * find_surprise(estimator, window);
+  double progress = (double)++estimator->outlier_count / estimator->groups.outliers.count;
+  double lateness = progress * estimator->usual_count;
+  estimator->outlier_variance += surprise * surprise;
+  tally_new_code(estimator, window, weight * lateness * lateness);
+  tally_blocks(estimator, window, weight);
+  return true;
+}
+
+static bool time_windows(struct estimator *estimator, struct arena *arena,
+                         struct model_request request, bool is_whole) {
+  const struct window_source *source = estimator->source;
+  if (is_whole) {
+    struct window_list all = {source->sample->windows, source->sample->window_count};
+    return crew_time_windows(source, request, all, take_part_of_whole, estimator);
+  }
+  estimator->groups = outliers_set_aside(arena, source);
+  return crew_time_windows(source, request, estimator->groups.usual, take_usual, estimator) &&
+         crew_time_windows(source, request, estimator->groups.outliers, take_outlier, estimator);
 }
 
 void estimate_cycles(struct arena *arena, const struct window_source *source,
@@ -181,14 +222,13 @@ void estimate_cycles(struct arena *arena, const struct window_source *source,
   struct estimator estimator = {
       .source = source,
       .met = ARENA_ARRAY(arena, struct met_block, result->block_count),
-      .is_whole = is_whole,
       .instructions = result->instructions,
   };
   for (uint32_t i = 0; i < result->block_count; i++) {
     unsigned length = source->blocks[i].count > 0 ? source->blocks[i].instruction_count : 0;
     estimator.met[i].cycles = ARENA_ARRAY(arena, struct profile_cycles, length);
   }
-  if (!crew_time_windows(source, request, take_window, &estimator)) {
+  if (!time_windows(&estimator, arena, request, is_whole)) {
     longjmp(*arena->out_of_memory, 1);
   }
   double unmet_cycles = 0;
@@ -202,7 +242,7 @@ void estimate_cycles(struct arena *arena, const struct window_source *source,
     struct profile_cycles total =
         is_whole ? estimator.met[i].tally.cycles : predict(&estimator, i, counts);
     blocks[i].cycles = share_out(&estimator, i, total);
-    add(&result->cycles, total);
+    add(&result->cycles, total, 1);
     unmet_cycles += estimator.met[i].is_met ? 0 : profile_total(total);
   }
   double unmet = unmet_error * rate(unmet_cycles, profile_total(result->cycles), 0);

@@ -26,6 +26,11 @@ struct sample_window {
   uint64_t instructions_before;
 };
 
+struct window_list {
+  const struct sample_window *items;
+  uint32_t count;
+};
+
 struct sample {
   trace_event *events;
   /* For an access, its cache_outcome. For a block, its fetch_level and the flag above. */

@@ -242,6 +242,27 @@ static void mispredicts_are_charged_to_their_branch_and_the_total_is_steady(void
   ASSERT_NEAR(profile_total(toss_coins(777).cycles), profile_total(result.cycles), 0.003);
 }
 
+/* The scattered loads overlap, which only a window that meets them can tell. */
+static double cycles_of_burst(unsigned other_trips) {
+  const unsigned count = 2000;
+  struct rig *rig = open_rig("znver5");
+  add_block(rig, "imul %rax, %rax\n dec %rcx\n jne top");
+  add_block(rig, "mov (%rsi), %rbx\n jmp top");
+  for (unsigned i = 0; i < other_trips; i++) {
+    run(rig, 0);
+  }
+  for (uint64_t i = 0; i < count; i++) {
+    run(rig, 1);
+    load(rig, 0, DATA + 64 * (hash_bytes(&i, sizeof i, 0) % (1 << 20)), 8);
+  }
+  const struct profile_cycles *cycles = finish(rig).blocks[1].cycles;
+  return (profile_total(cycles[0]) + profile_total(cycles[1])) / count;
+}
+
+static void a_short_burst_of_dear_code_is_timed(void) {
+  ASSERT_NEAR(cycles_of_burst(1200000), cycles_of_burst(1000), 0.1);
+}
+
 static void a_repeated_instruction_costs_its_real_count(void) {
   struct rig *rig = open_rig("znver5");
   add_block(rig, "rep stosb");
@@ -307,6 +328,7 @@ CU_TestInfo replay_tests[] = {
     TEST(a_wary_load_waits_only_for_stores_that_it_has_read),
     TEST(a_stream_may_skip_a_few_lines),
     TEST(mispredicts_are_charged_to_their_branch_and_the_total_is_steady),
+    TEST(a_short_burst_of_dear_code_is_timed),
     TEST(a_repeated_instruction_costs_its_real_count),
     CU_TEST_INFO_NULL,
 };
