@@ -11,10 +11,12 @@
 
 enum {
   NO_DESCRIPTOR = -1,
+  KNOWN_PATHS = 251,
 };
 
 struct stream stream;
 static char last_path[PATH_MAX];
+static uint64_t known_paths[KNOWN_PATHS]; /* their hashes */
 
 static long must(long number, long first, long second, long third, long fourth) {
   long result = -EINTR;
@@ -131,6 +133,17 @@ void stream_add(const uint64_t *words, unsigned count) {
   add_bytes(words, count * sizeof *words);
 }
 
+/* It may take a path for new more than once. */
+static bool is_new_path(const char *path) {
+  uint64_t hash = 0;
+  for (; *path; path++) {
+    hash = (hash + (unsigned char)*path) * UINT64_C(0x9e3779b97f4a7c15);
+  }
+  bool is_new = known_paths[hash % KNOWN_PATHS] != hash;
+  known_paths[hash % KNOWN_PATHS] = hash;
+  return is_new;
+}
+
 static void name_file(const char *path) {
   bool is_same = true;
   size_t length = 0;
@@ -142,6 +155,9 @@ static void name_file(const char *path) {
     last_path[length] = '\0';
     stream_mark(WIRE_FILE, length);
     add_bytes(path, length);
+    if (length > 0 && is_new_path(last_path)) {
+      drain(); /* so that the reader opens it before its code can remove it */
+    }
   }
 }
 
