@@ -37,6 +37,7 @@ $(VALGRIND_TOOL): tracer/stream.c $(wildcard tracer/valgrind/*.c) $(TRACER_HEADE
 	  -Wl,--wrap=vgPlain_di_notify_mmap,--wrap=vgPlain_kill_self \
 	  -Wl,--wrap=h_generic_calc_MAddF32,--wrap=h_generic_calc_MAddF64 \
 	  -Wl,--wrap=do_minimal_initial_iropt_BB,--wrap=sanityCheckIRSB \
+	  -Wl,--wrap=isFlatIRSB,--wrap=cprop_BB,--wrap=do_deadcode_BB \
 	  $(shell pkg-config --libs valgrind) -lgcc-sup-$(VALGRIND_PLATFORM)
 endif
 

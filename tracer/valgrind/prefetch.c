@@ -20,10 +20,22 @@ static Bool is_prefetch(const IRStmt *mark) {
          code[2] < 0xc0;
 }
 
+static Bool has_prefetch(const IRSB *block) {
+  for (Int i = 0; i < block->stmts_used; i++) {
+    if (block->stmts[i]->tag == Ist_IMark && is_prefetch(block->stmts[i])) {
+      return True;
+    }
+  }
+  return False;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for what rules.mk wraps. */
 
 IRSB *__real_do_minimal_initial_iropt_BB(IRSB *block);
 IRSB *__wrap_do_minimal_initial_iropt_BB(IRSB *block) {
+  if (!has_prefetch(block)) {
+    return __real_do_minimal_initial_iropt_BB(block);
+  }
   IRSB *out = deepCopyIRSBExceptStmts(block);
   Bool awaits_address = False;
   for (Int i = 0; i < block->stmts_used; i++) {

@@ -33,8 +33,20 @@ ULong __wrap_vgPlain_di_notify_mmap(void) {
   return 0;
 }
 
-/* Checking the types of each block several times over is a fifth of translating it. */
+/* Checking the form of each block several times over is a fifth of translating it. */
 void __wrap_sanityCheckIRSB(void) {}
+
+Bool __wrap_isFlatIRSB(void) {
+  return True;
+}
+
+/* Events add nothing that these would fold or drop. Only the calls after instrument() are wrapped.
+ */
+IRSB *__wrap_cprop_BB(IRSB *block) {
+  return block;
+}
+
+void __wrap_do_deadcode_BB(void) {}
 
 /* The core calls this last, if the program died of a signal. */
 void __real_vgPlain_kill_self(Int signal);
