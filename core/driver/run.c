@@ -51,6 +51,7 @@ static void take_batch(void *context, const struct trace_batch *batch) {
   for (size_t i = 0; i < state->replay_count; i++) {
     replay_take_batch(state->replays[i].replay, batch);
   }
+  debug_files_watch(&state->debug_files, batch);
   if (state->request->show_progress) {
     state->rough_instructions += estimate_instructions(batch);
     state->request->show_progress(state->request->context, state->rough_instructions);
@@ -114,7 +115,7 @@ static bool finish_replays(struct run_state *state) {
 enum uoplint_status run_program(struct uoplint_session *session, const struct run_request *request,
                                 struct profile *profile, int *exit_status) {
   struct arena *arena = &session->context.arena;
-  struct run_state state = {.session = session, .request = request};
+  struct run_state state = {.session = session, .request = request, .debug_files.arena = arena};
   struct trace_request tracing = {
       .words = with_null(arena, request->words),
       .collected = request->collected.count > 0 ? with_null(arena, request->collected) : NULL,
@@ -130,13 +131,16 @@ enum uoplint_status run_program(struct uoplint_session *session, const struct ru
       replay_close(state.replays[i].replay);
       arena_free(state.replays[i].arena);
     }
+  } else if (finish_replays(&state)) {
+    status = run_find_functions(&state);
+  } else {
+    status = context_fail(&session->context, UOPLINT_BAD_INPUT,
+                          "'%s' ran, but none of it was collected", request->words.items[0]);
+  }
+  debug_files_close(&state.debug_files);
+  if (status != UOPLINT_OK) {
     return status;
   }
-  if (!finish_replays(&state)) {
-    return context_fail(&session->context, UOPLINT_BAD_INPUT,
-                        "'%s' ran, but none of it was collected", request->words.items[0]);
-  }
-  status = run_find_functions(&state);
   struct profile_run *runs = ARENA_ARRAY(arena, struct profile_run, state.replay_count);
   for (size_t i = 0; i < state.replay_count; i++) {
     runs[i] = state.replays[i].run;

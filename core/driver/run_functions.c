@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "driver/origins.h"
 #include "input/holders.h"
-#include "input/listing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,28 +31,8 @@ static void add_block(struct arena *arena, struct run_blocks *blocks, uint32_t n
   *ARENA_PUSH(arena, blocks->numbers, blocks->count) = number;
 }
 
-static bool jumps_to(const struct binary *binary, const struct trace_block *block,
-                     uint64_t address) {
-  if (block->control != ISA_JUMP && block->control != ISA_CONDITIONAL_BRANCH) {
-    return false;
-  }
-  struct arena *scratch = binary->source->scratch;
-  struct arena_mark mark = arena_mark(scratch);
-  struct flow_instruction *code = NULL;
-  uint32_t count = 0;
-  listing_decode(binary->isa, scratch, block->bytes, block->size, block->object_address, &code,
-                 &count);
-  uint64_t target = 0;
-  bool is_known =
-      count > 0 && code[count - 1].code.name &&
-      isa_relative_target(binary->isa, &code[count - 1].code, code[count - 1].address, &target);
-  arena_release(scratch, mark);
-  return is_known && target == address;
-}
-
 /* A loop may start at the function's first instruction, and its passes are not calls. */
-static uint64_t count_calls(const struct run_state *state, const struct binary *binary,
-                            const struct run_function *function) {
+static uint64_t count_calls(const struct run_state *state, const struct run_function *function) {
   uint64_t entry = function->extent.code.start;
   uint64_t arrivals = 0;
   uint64_t passes = 0;
@@ -62,7 +41,9 @@ static uint64_t count_calls(const struct run_state *state, const struct binary *
     const struct trace_block *block = state->outcome.blocks[number];
     const struct replay_block *counts = &state->replays[0].result.blocks[number];
     arrivals += block->object_address == entry && !block->is_continuation ? counts->count : 0;
-    passes += counts->taken > 0 && jumps_to(binary, block, entry) ? counts->taken : 0;
+    bool jumps_there = block->jump_target != 0 &&
+                       block->jump_target - block->address == entry - block->object_address;
+    passes += jumps_there ? counts->taken : 0;
   }
   return arrivals - MIN(passes, arrivals);
 }
@@ -114,7 +95,7 @@ static enum uoplint_status add_found_function(const struct run_object *object,
       .symbol = symbol,
       .unit = table_intern(&object->state->session->names, origin_unit(binary, &function->extent)),
       .size = code.end - code.start,
-      .calls = count_calls(object->state, binary, function),
+      .calls = count_calls(object->state, function),
   };
   bool is_warm = add_function(object, named, function->blocks) >= PROFILE_WARM_SHARE;
   enum uoplint_status status = is_warm && code.end > code.start
@@ -141,6 +122,7 @@ static struct holders open_holders(const struct run_object *object, struct binar
 static enum uoplint_status take_binary(void *context, struct binary *binary) {
   struct run_object *object = context;
   struct arena *arena = binary->source->arena;
+  debug_files_lend(&object->state->debug_files, object->file, binary);
   struct holders holders = open_holders(object, binary);
   struct table by_start = {.arena = arena};
   struct run_function **functions = NULL;

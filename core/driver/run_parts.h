@@ -3,7 +3,7 @@
 #define UOPLINT_DRIVER_RUN_PARTS_H
 
 #include "driver/run.h"
-#include "input/binary.h"
+#include "driver/run_debug_files.h"
 #include "profile/match.h"
 #include "run/replay.h"
 
@@ -23,6 +23,7 @@ struct run_state {
   struct run_replay *replays;
   size_t replay_count;
   struct trace_outcome outcome;
+  struct debug_files debug_files;
   double rough_instructions;
 };
 

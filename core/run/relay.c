@@ -3,7 +3,7 @@
 #include "run/helper.h"
 
 enum {
-  SLICES = 8,
+  SLICES = 16,
 };
 
 struct relay {

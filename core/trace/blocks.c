@@ -55,6 +55,9 @@ static void decode(struct block_table *table, struct known_block *known) {
                                block->size - offset, &code);
     block->control = is_known ? code.control : ISA_FALLS_THROUGH;
     known->repeated_address = is_known && code.traits & ISA_REPEATED ? block->address + offset : 0;
+    if (block->control == ISA_JUMP || block->control == ISA_CONDITIONAL_BRANCH) {
+      isa_relative_target(table->isa, &code, block->address + offset, &block->jump_target);
+    }
     offset += MAX(code.length, 1);
   }
   /* A client request is several instructions that Valgrind counts as one. */

@@ -16,6 +16,7 @@ struct trace_block {
   uint64_t address;                  /* in the program's memory */
   const struct trace_object *object; /* NULL for code that the program made itself */
   uint64_t object_address;           /* as the file's own symbols count */
+  uint64_t jump_target;              /* in memory, if it ends in a direct jump or branch; else 0 */
   const uint8_t *bytes;
   uint16_t size;
   uint16_t instruction_count;
