@@ -136,6 +136,9 @@ static struct explain_request request_for(struct analysis *analysis, const struc
 
 bool analysis_may_show_gain(struct analysis *analysis, const struct flow_loop *loop) {
   struct arena *scratch = &analysis->session->context.scratch;
+  if (explain_screens_other_paths(loop)) {
+    flow_finish_loop(loop);
+  }
   bool may_show = false;
   for (size_t i = 0; i < analysis->cpu_count && !may_show; i++) {
     struct explain_request request = request_for(analysis, loop, analysis->cpus[i]);
@@ -150,6 +153,7 @@ struct finding *analysis_run(struct analysis *analysis, const struct flow_loop *
                              struct finding outline, struct model_cpu *cpu) {
   struct uoplint_session *session = analysis->session;
   struct explain_request request = request_for(analysis, loop, cpu);
+  flow_finish_loop(loop);
   struct arena_mark mark = arena_mark(&session->context.scratch);
   explain_loop(&session->context.scratch, &request, &outline);
   if (session->unit.trimmer.trim) {

@@ -76,12 +76,12 @@ void session_start_callees(struct uoplint_session *session, const struct record_
     MOST_DECODED = 45000,
     MOST_RUNS = 90000,
   };
-  struct table *decoded = &session->decoded[session->unit.arch];
-  if (decoded->count > MOST_DECODED ||
+  struct decoded_pieces *decoded = &session->decoded[session->unit.arch];
+  if (decoded->index.count > MOST_DECODED ||
       (session->memo && session->memo->results.count > MOST_RUNS)) {
     session_forget_memos(session);
   }
-  decoded->arena = &session->memo_arena;
+  decoded->index.arena = &session->memo_arena;
   callees_start(&session->unit.callees, &session->unit_arena, decoded, names);
 }
 

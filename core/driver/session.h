@@ -58,7 +58,7 @@ struct uoplint_session {
   struct arena unit_arena; /* for what no finding points to; emptied after each unit */
   struct costing_memo *costed;
   struct arena memo_arena; /* holds the next two, and is emptied between units when they are full */
-  struct table decoded[ISA_ARCH_COUNT];
+  struct decoded_pieces decoded[ISA_ARCH_COUNT];
   struct runs *memo;
   struct uoplint_session **helpers; /* closed with it */
   size_t helper_count;

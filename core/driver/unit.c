@@ -223,6 +223,7 @@ struct flow_loop_list unit_find_loops(struct uoplint_session *session,
   struct flow_options options = {
       .all_blocks = session->options.scope == SCOPE_BLOCKS,
       .whole_function = costs_whole(session, function),
+      .leaves_unfinished = session->unit.ranking != NULL,
       .callees = &session->unit.callees.flow,
   };
   return flow_loops_of_function(model_cache_isa(&session->models, session->unit.arch),

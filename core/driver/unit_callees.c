@@ -38,8 +38,8 @@ static struct flow_callee *find(void *context, const struct flow_instruction *ca
   return &callee->code;
 }
 
-void callees_start(struct unit_callees *callees, struct arena *arena, struct table *decoded,
-                   const struct record_names *names) {
+void callees_start(struct unit_callees *callees, struct arena *arena,
+                   struct decoded_pieces *decoded, const struct record_names *names) {
   *callees = (struct unit_callees){
       .flow = {.arena = arena, .context = callees, .find = find, .decoded = decoded},
       .names = names,

@@ -19,8 +19,8 @@ struct unit_callees {
 };
 
 /* It points to itself, so it must not move. */
-void callees_start(struct unit_callees *callees, struct arena *arena, struct table *decoded,
-                   const struct record_names *names);
+void callees_start(struct unit_callees *callees, struct arena *arena,
+                   struct decoded_pieces *decoded, const struct record_names *names);
 void callees_announce(struct unit_callees *callees, const char *called, const char *symbol);
 bool callees_await(const struct unit_callees *callees, const char *symbol);
 /* `code` must last and be sound, and is NULL for one that cannot be followed. */

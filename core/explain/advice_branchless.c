@@ -176,14 +176,32 @@ static bool try_merging(const struct study *study, const struct branch_map *map,
   return merge_loop(merged);
 }
 
-bool branches_may_merge(const struct study *study) {
-  if (study->path->step_count > LONGEST_LOOP) {
-    return false;
+bool branches_suit_merging(const struct flow_path *path) {
+  return path->step_count <= LONGEST_LOOP && branches_may_part(path);
+}
+
+/* Which branches go by the data is dear to find out, and tells arms apart only among copies. */
+static bool may_have_arms(const struct study *study) {
+  const struct branch_map *map = study->branches;
+  for (uint32_t i = 0; i < map->branch_count && map->branches[i]->ways[0].path == 0; i++) {
+    const struct branch *branch = map->branches[i];
+    if (!branch->is_lopsided && branch->way_count == 2 &&
+        branch->instruction->code.control == ISA_CONDITIONAL_BRANCH &&
+        (branch_may_meet_copy(map, branch) ||
+         arms_find(&(struct fork){.study = study, .branch = branch}))) {
+      return true;
+    }
   }
+  return false;
+}
+
+bool branches_may_merge(const struct study *study) {
+  struct branch_map *map = branches_suit_merging(study->path) ? branches_map(study) : NULL;
   struct study mapped = *study;
-  mapped.branches = branches_map(study);
+  mapped.branches = map;
   struct merged merged;
-  return try_merging(&mapped, mapped.branches, &merged);
+  return map && may_have_arms(&mapped) && branches_find_data(study, map) > 0 &&
+         try_merging(&mapped, map, &merged);
 }
 
 struct advice advice_on_branches(const struct study *study) {

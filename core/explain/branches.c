@@ -9,8 +9,8 @@ enum {
   LONGEST_PREHEADER = 8, /* steps between a guard and its loop, where no lines tell them apart */
 };
 
-static bool may_go_either_way(const struct flow_path *path) {
-  for (uint32_t i = 0; i < path->step_count; i++) {
+bool branches_may_part(const struct flow_path *path) {
+  for (uint32_t i = 0; i < path->step_count && path->is_loop; i++) {
     if (path->steps[i].other_way == FLOW_OTHER_WAY_STAYS) {
       return true;
     }
@@ -173,33 +173,38 @@ static uint32_t count_in_source(struct branch_map *map) {
   return count;
 }
 
-/* NULL if none goes by the data. */
-static struct branch_map *map_data_branches(const struct study *study, uint32_t *count) {
-  if (!study->path->is_loop || !may_go_either_way(study->path)) {
-    return NULL;
-  }
-  struct branch_map *map = map_branches(study);
-  if (!map->anchor) {
-    return NULL;
-  }
+static const struct branch *next_branch(const struct branch_map *map, struct path_place place) {
+  do {
+    place = branch_next(map, place);
+  } while (!branch_at(map, place));
+  return branch_at(map, place);
+}
+
+bool branch_may_meet_copy(const struct branch_map *map, const struct branch *branch) {
+  const struct branch *first = next_branch(map, branch->ways[0]);
+  const struct branch *second = next_branch(map, branch->ways[1]);
+  return first != second &&
+         is_same_column(first->instruction->location, second->instruction->location);
+}
+
+struct branch_map *branches_map(const struct study *study) {
+  struct branch_map *map = branches_may_part(study->path) ? map_branches(study) : NULL;
+  return map && map->anchor ? map : NULL;
+}
+
+uint32_t branches_find_data(const struct study *study, struct branch_map *map) {
   for (uint32_t i = 0; i < map->path_count; i++) {
     flow_complete_path(study->arena, map->paths[i]);
   }
   branch_trace_conditions(study, map);
-  *count = count_in_source(map);
-  return map->first_on_data ? map : NULL;
-}
-
-const struct branch_map *branches_map(const struct study *study) {
-  uint32_t count;
-  return map_data_branches(study, &count);
+  return count_in_source(map);
 }
 
 void branches_study(struct study *study) {
-  uint32_t count;
-  const struct branch_map *map = map_data_branches(study, &count);
-  double cycles = map ? branch_time_mix(study, map) : 0;
-  if (!map || cycles == 0) {
+  struct branch_map *map = branches_map(study);
+  uint32_t count = map ? branches_find_data(study, map) : 0;
+  double cycles = count > 0 ? branch_time_mix(study, map) : 0;
+  if (cycles == 0) {
     return;
   }
   const struct branch *first = map->first_on_data;

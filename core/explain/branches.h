@@ -56,6 +56,18 @@ static inline struct path_place branch_next(const struct branch_map *map, struct
 /* Whether both go by data, and were made of one test in the source. Either may be NULL. */
 bool branch_is_copy(const struct branch *first, const struct branch *second);
 
+/* Whether it is a loop's path, and has a branch whose other way is neither rare nor an exit. */
+bool branches_may_part(const struct flow_path *path);
+
+/* NULL if there is no branch that every path holds. None is yet known to go by the data. */
+struct branch_map *branches_map(const struct study *study);
+
+/* Finds those that go by the data, and returns how many there are in the source. */
+uint32_t branches_find_data(const struct study *study, struct branch_map *map);
+
+/* Whether its two ways lead to two branches that were made of one test in the source. */
+bool branch_may_meet_copy(const struct branch_map *map, const struct branch *branch);
+
 /* Sets the `load` of each branch. */
 void branch_trace_conditions(const struct study *study, const struct branch_map *map);
 

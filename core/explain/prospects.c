@@ -64,6 +64,10 @@ static bool has_advice(struct study *study) {
   return advice_find(study).text != NULL;
 }
 
+bool explain_screens_other_paths(const struct flow_loop *loop) {
+  return loop->whole && branches_suit_merging(loop->whole);
+}
+
 bool explain_may_show_gain(struct arena *arena, const struct explain_request *request) {
   const struct flow_loop *loop = request->loop;
   if (loop->problem || loop->is_incomplete || loop->facts.role == UOPLINT_ROLE_FUNCTION) {

@@ -3,7 +3,7 @@
 #define UOPLINT_FLOW_FLOW_H
 
 #include "base/table.h"
-#include "isa/isa.h"
+#include "flow/decoded.h"
 #include "uoplint/compiler.h"
 
 enum {
@@ -93,6 +93,7 @@ struct flow_observation {
 };
 
 struct flow_postponed;
+struct flow_unfinished;
 
 /* Straight code that is run again and again. A loop's path starts where its code does. */
 struct flow_path {
@@ -150,7 +151,12 @@ struct flow_loop {
   bool is_incomplete;  /* it holds code that could not be seen */
   struct table *memo;  /* in a callee: for what is worked out about it, which lasts as it does */
   const char *problem; /* why it cannot be analysed, such as a limit that it exceeds */
+  const struct flow_unfinished *unfinished; /* NULL once it is finished */
 };
+
+/* A loop that was left unfinished has no steps on any path but the likeliest, and no list of
+ * unfollowed calls. This adds them, in the arena that the loop is in. */
+void flow_finish_loop(const struct flow_loop *loop);
 
 /* Whether the two were made of one loop statement. Either may be NULL. */
 bool flow_share_statement(const struct flow_loop *first, const struct flow_loop *second);
@@ -207,7 +213,7 @@ struct flow_callees {
    * callee each time, or NULL if the code is not at hand or has over FLOW_LONGEST_CALLEE
    * instructions. It must take nothing from the arena that the caller's loops are made in. */
   struct flow_callee *(*find)(void *context, const struct flow_instruction *call);
-  struct table *decoded; /* a compiler's pieces, which repeat; its arena must be another */
+  struct decoded_pieces *decoded; /* for a compiler's code; its arena must be another */
   /* The rest is core/flow's own, and starts zeroed. */
   unsigned depth;
   struct table memo;
@@ -217,6 +223,7 @@ struct flow_options {
   bool all_blocks;              /* every basic block as well as the loops */
   bool whole_function;          /* a last result for one call of the function */
   bool is_callee;               /* only the likeliest paths are wanted */
+  bool leaves_unfinished;       /* see flow_finish_loop() */
   struct flow_callees *callees; /* for a compiler's function; may be NULL */
 };
 

@@ -1,11 +1,12 @@
 /* Decodes the blocks that a compiler hands over. */
 #include "flow/graph.h"
 
+#include "base/span.h"
 #include "base/util.h"
 
 struct loader {
   const struct flow_graph *graph;
-  struct table *decoded; /* may be NULL */
+  struct decoded_pieces *decoded; /* may be NULL */
   struct flow_instruction *instructions;
   uint32_t count;
   uint32_t room;
@@ -27,48 +28,56 @@ static void add_instruction(struct loader *loader, const struct isa_instruction 
   };
 }
 
-/* The place for what a piece decodes to; NULL if it is not to be remembered. A piece of text and
- * one of bytes may be alike, so the key says which it is. */
-static struct table_entry *recall(const struct loader *loader, const struct uoplint_piece *piece,
-                                  size_t size) {
-  enum {
-    LONGEST_REMEMBERED = 63,
-  };
-  if (!loader->decoded || size == 0 || size > LONGEST_REMEMBERED) {
-    return NULL;
+/* The label that is the last operand of a line such as "jne .L12"; else it is empty. */
+static struct span find_final_label(const char *text, size_t size) {
+  static const char prefix[] = ".L";
+  size_t end = size - (size > 0 && text[size - 1] == '\n');
+  size_t start = end;
+  while (start > 0 && is_digit(text[start - 1])) {
+    start--;
   }
-  uint8_t key[1 + LONGEST_REMEMBERED];
-  key[0] = piece->text ? 1 + loader->graph->function->is_intel_syntax : 0;
-  memcpy(key + 1, piece->text ? (const void *)piece->text : piece->bytes, size);
-  return table_insert(loader->decoded, key, 1 + size);
+  if (start == end || start <= strlen(prefix)) {
+    return (struct span){0};
+  }
+  start -= strlen(prefix);
+  bool is_label = memcmp(text + start, prefix, strlen(prefix)) == 0 && is_blank(text[start - 1]);
+  return is_label ? (struct span){text + start, end - start} : (struct span){0};
 }
 
-/* Reading it takes room for many instructions, and leaves much behind. */
-static const struct isa_instruction *remember(struct arena *arena,
-                                              const struct isa_instruction *code) {
-  struct isa_instruction *copy = arena_copy(arena, code, 1, sizeof *code);
-  copy->operands = arena_copy(arena, code->operands, code->operand_count, sizeof *code->operands);
-  copy->reads = arena_copy(arena, code->reads, code->read_count, sizeof *code->reads);
-  copy->writes = arena_copy(arena, code->writes, code->write_count, sizeof *code->writes);
-  copy->symbol = arena_string(arena, code->symbol);
-  return copy;
+static bool is_branch_to(const struct isa_instruction *code, struct span label) {
+  return (code->control == ISA_JUMP || code->control == ISA_CONDITIONAL_BRANCH) && code->symbol &&
+         strlen(code->symbol) == label.length &&
+         memcmp(code->symbol, label.start, label.length) == 0;
 }
 
+/* A third of all distinct lines are branches that differ only in their labels. */
 static void load_text(struct loader *loader, const struct uoplint_piece *piece) {
   const struct flow_graph *graph = loader->graph;
+  bool is_intel = graph->function->is_intel_syntax;
   size_t size = piece->size ? piece->size : strlen(piece->text);
-  struct table_entry *known = recall(loader, piece, size);
-  if (known && known->value) {
-    add_instruction(loader, known->value, piece);
+  struct span label = find_final_label(piece->text, size);
+  struct piece_key key = {is_intel ? PIECE_FORM_INTEL_TEXT : PIECE_FORM_TEXT, piece->text, size};
+  if (label.length > 0) {
+    key.form = is_intel ? PIECE_FORM_INTEL_BEFORE_LABEL : PIECE_FORM_BEFORE_LABEL;
+    key.size = (size_t)(label.start - piece->text);
+  }
+  struct decoded_search search = decoded_find(loader->decoded, key);
+  if (search.found) {
+    add_instruction(loader, search.found, piece);
+    if (label.length > 0) {
+      loader->instructions[loader->count - 1].code.symbol =
+          arena_substring(graph->arena, label.start, label.length);
+    }
     return;
   }
   struct arena_mark mark = arena_mark(graph->arena);
-  struct isa_instruction_list list = isa_parse_lines(graph->isa, graph->arena, piece->text, size,
-                                                     graph->function->is_intel_syntax);
-  if (known && list.count == 1 && list.items->name) {
-    known->value = (void *)remember(loader->decoded->arena, list.items);
+  struct isa_instruction_list list =
+      isa_parse_lines(graph->isa, graph->arena, piece->text, size, is_intel);
+  if (search.slot && list.count == 1 && list.items->name &&
+      (label.length == 0 || is_branch_to(list.items, label))) {
+    const struct isa_instruction *code = decoded_add(loader->decoded, search, key, list.items);
     arena_release(graph->arena, mark);
-    add_instruction(loader, known->value, piece);
+    add_instruction(loader, code, piece);
     return;
   }
   for (size_t i = 0; i < list.count; i++) {
@@ -79,14 +88,17 @@ static void load_text(struct loader *loader, const struct uoplint_piece *piece) 
 /* `piece` is NULL unless one starts at `bytes`. */
 static void decode(const struct loader *loader, const struct uoplint_piece *piece,
                    const uint8_t *bytes, size_t size, struct isa_instruction *code) {
-  struct table_entry *known = piece ? recall(loader, piece, piece->size) : NULL;
-  if (known && known->value) {
-    *code = *(const struct isa_instruction *)known->value;
+  struct piece_key key = {PIECE_FORM_BYTES, bytes, piece ? piece->size : 0};
+  struct decoded_search search = decoded_find(loader->decoded, key);
+  if (search.found) {
+    *code = *search.found;
     return;
   }
+  struct arena_mark mark = arena_mark(loader->graph->arena);
   isa_decode(loader->graph->isa, loader->graph->arena, bytes, size, code);
-  if (known && code->name && code->length == piece->size) {
-    known->value = (void *)remember(loader->decoded->arena, code);
+  if (search.slot && code->name && code->length == key.size) {
+    *code = *decoded_add(loader->decoded, search, key, code);
+    arena_release(loader->graph->arena, mark);
   }
 }
 

@@ -149,9 +149,12 @@ struct route_list {
 struct route_list flow_choose_routes(const struct flow_graph *graph, const struct loop_body *body,
                                      uint32_t most_routes);
 
-/* Sets the paths of the body's loop, whose facts must be set. */
-void flow_make_paths(const struct flow_graph *graph, const struct loop_body *body,
-                     uint32_t most_paths);
+/* Sets the likeliest path of the body's loop, whose facts must be set, and makes room for those of
+ * the other routes. */
+void flow_make_first_path(const struct flow_graph *graph, const struct loop_body *body,
+                          const struct route_list *routes);
+void flow_make_other_paths(const struct flow_graph *graph, const struct loop_body *body,
+                           const struct route_list *routes);
 
 /* Whether a compiler has made two nested loops of one, and this is the inner. */
 bool flow_is_part_of_parent(const struct flow_loop *loop);

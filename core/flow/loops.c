@@ -311,6 +311,48 @@ static uint32_t most_paths(const struct loop_body *body, struct flow_options opt
   return body->depth == 0 || body->height > 0 ? FLOW_MOST_PATHS - 1 : FLOW_MOST_PATHS;
 }
 
+struct flow_unfinished {
+  struct flow_graph graph;
+  const struct loop_body *body;
+  struct route_list routes;
+  bool lists_calls;
+};
+
+static void finish(const struct flow_unfinished *work) {
+  flow_make_other_paths(&work->graph, work->body, &work->routes);
+  if (work->lists_calls) {
+    list_unfollowed_calls(&work->graph, work->body->loop, true);
+  }
+}
+
+void flow_finish_loop(const struct flow_loop *loop) {
+  const struct flow_unfinished *work = loop->unfinished;
+  if (work) {
+    work->body->loop->unfinished = NULL;
+    finish(work);
+  }
+}
+
+static void add_paths(const struct flow_graph *graph, const struct loop_body *body,
+                      struct flow_options options) {
+  struct flow_unfinished work = {
+      .graph = *graph,
+      .body = body,
+      .routes = flow_choose_routes(graph, body, most_paths(body, options)),
+      .lists_calls =
+          body->height == 0 && body->depth > 0 && !options.is_callee && body->loop->call_count > 0,
+  };
+  flow_make_first_path(graph, body, &work.routes);
+  if (body->loop->problem || (work.routes.count == 1 && !work.lists_calls)) {
+    return;
+  }
+  if (options.leaves_unfinished) {
+    body->loop->unfinished = arena_copy(graph->arena, &work, 1, sizeof work);
+  } else {
+    finish(&work);
+  }
+}
+
 static void describe_loops(const struct flow_graph *graph, const struct loop_tree *tree,
                            struct flow_options options) {
   flow_count_passes(graph, tree);
@@ -325,10 +367,7 @@ static void describe_loops(const struct flow_graph *graph, const struct loop_tre
   for (uint32_t i = tree->body_count; i-- > first;) {
     struct flow_loop *loop = tree->bodies[i]->loop;
     if (!loop->problem) {
-      flow_make_paths(graph, tree->bodies[i], most_paths(tree->bodies[i], options));
-    }
-    if (!loop->problem && loop->height == 0 && i > 0 && !options.is_callee) {
-      list_unfollowed_calls(graph, loop, true);
+      add_paths(graph, tree->bodies[i], options);
     }
     loop->name = name_of(graph, loop);
   }

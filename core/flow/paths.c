@@ -226,27 +226,34 @@ static bool meets_loop(const struct route *route) {
   return false;
 }
 
-void flow_make_paths(const struct flow_graph *graph, const struct loop_body *body,
-                     uint32_t most_paths) {
+void flow_make_first_path(const struct flow_graph *graph, const struct loop_body *body,
+                          const struct route_list *routes) {
   struct flow_loop *loop = body->loop;
-  struct route_list routes = flow_choose_routes(graph, body, most_paths);
-  struct flow_path *paths = ARENA_ARRAY(graph->arena, struct flow_path, routes.count + 1);
-  for (uint32_t i = 0; i < routes.count; i++) {
-    paths[i] = path_of_route(graph, body, &routes.items[i], false);
-  }
-  struct flow_path *whole = paths;
-  if (routes.count > 0 && meets_loop(routes.items)) {
-    whole = &paths[routes.count];
-    *whole = path_of_route(graph, body, routes.items, true);
-  }
-  if (routes.count == 0) {
+  if (routes->count == 0) {
     loop->problem = body->depth == 0 ? "it never returns" : "no way round it was found";
-  } else if (whole->step_count == 0) {
+    return;
+  }
+  struct flow_path *paths = ARENA_ARRAY(graph->arena, struct flow_path, routes->count + 1);
+  paths[0] = path_of_route(graph, body, routes->items, false);
+  struct flow_path *whole = paths;
+  if (meets_loop(routes->items)) {
+    whole = &paths[routes->count];
+    *whole = path_of_route(graph, body, routes->items, true);
+  }
+  if (whole->step_count == 0) {
     loop->problem = "none of its instructions can be seen";
-  } else {
-    loop->paths = paths;
-    loop->whole = whole;
-    loop->path_count = routes.count;
-    loop->has_untried_paths = routes.has_more;
+    return;
+  }
+  loop->paths = paths;
+  loop->whole = whole;
+  loop->path_count = routes->count;
+  loop->has_untried_paths = routes->has_more;
+}
+
+void flow_make_other_paths(const struct flow_graph *graph, const struct loop_body *body,
+                           const struct route_list *routes) {
+  struct flow_path *paths = (struct flow_path *)body->loop->paths;
+  for (uint32_t i = 1; i < body->loop->path_count; i++) {
+    paths[i] = path_of_route(graph, body, &routes->items[i], false);
   }
 }

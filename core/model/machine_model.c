@@ -238,7 +238,7 @@ struct machine_model *machine_model_build(struct model_cpu *cpu, const struct mo
   model->file = file;
   model->hierarchy = model_default_hierarchy;
   model->families.arena = cpu->arena;
-  model->named_rules.arena = cpu->arena;
+  model->rule_names.arena = cpu->arena;
   ports_build(model);
   for (size_t i = 0; i < file->setting_count && model->error == NULL; i++) {
     const struct setting *setting = &file->settings[i];

@@ -2,6 +2,7 @@
 #ifndef UOPLINT_MODEL_MACHINE_MODEL_H
 #define UOPLINT_MODEL_MACHINE_MODEL_H
 
+#include "base/hash_index.h"
 #include "model/cpu.h"
 #include "model/file.h"
 #include "model/hierarchy.h"
@@ -75,6 +76,13 @@ struct figures {
   struct micro_ops wide_store_uses;
 };
 
+struct named_rule {
+  const char *name; /* not terminated */
+  const struct setting *setting;
+  uint32_t length;
+  uint32_t next; /* with the same name, counted from 1 */
+};
+
 struct glob_rule {
   const char *pattern;
   size_t literal_length; /* before its first wildcard */
@@ -91,8 +99,10 @@ struct machine_model {
   uint8_t own_resources[SIM_MAX_RESOURCES]; /* for each of LLVM's; NO_RESOURCE if there is none */
   uint64_t memory_resources;                /* LLVM's plain ones that loads and stores use */
   uint64_t queues;
-  struct table families;    /* name to struct rule_list */
-  struct table named_rules; /* opcode name to struct rule_list */
+  struct table families;        /* name to struct rule_list */
+  struct hash_index rule_names; /* of the first named rule for each opcode */
+  struct named_rule *named_rules;
+  uint32_t named_rule_count;
   struct glob_rule *glob_rules;
   size_t glob_rule_count;
   const struct described_opcode *opcodes[1024]; /* lists, by the low bits of the opcode */

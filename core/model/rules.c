@@ -39,6 +39,40 @@ static void append(struct table *lists, struct span name, const struct setting *
   }
 }
 
+struct wanted_rule {
+  const struct named_rule *rules;
+  struct span name;
+};
+
+static bool is_rule(const void *context, uint32_t number) {
+  const struct wanted_rule *wanted = context;
+  const struct named_rule *rule = &wanted->rules[number - 1];
+  return rule->length == wanted->name.length &&
+         memcmp(rule->name, wanted->name.start, rule->length) == 0;
+}
+
+static struct hash_slot *find_named(struct machine_model *model, struct span name, uint64_t hash) {
+  return hash_index_find(&model->rule_names, hash, is_rule,
+                         &(struct wanted_rule){model->named_rules, name});
+}
+
+static void add_named(struct machine_model *model, struct span name,
+                      const struct setting *setting) {
+  uint64_t hash = hash_bytes(name.start, name.length, 0);
+  struct hash_slot *slot = find_named(model, name, hash);
+  *ARENA_PUSH(model->cpu->arena, model->named_rules, model->named_rule_count) =
+      (struct named_rule){name.start, setting, .length = (uint32_t)name.length};
+  if (!slot->number) {
+    hash_index_add(&model->rule_names, slot, hash, model->named_rule_count);
+    return;
+  }
+  struct named_rule *last = &model->named_rules[slot->number - 1];
+  while (last->next != 0) {
+    last = &model->named_rules[last->next - 1];
+  }
+  last->next = model->named_rule_count;
+}
+
 static void add_name(struct machine_model *model, struct span name, const struct setting *setting) {
   struct arena *arena = model->cpu->arena;
   size_t literal = literal_length(name);
@@ -46,7 +80,7 @@ static void add_name(struct machine_model *model, struct span name, const struct
     *ARENA_PUSH(arena, model->glob_rules, model->glob_rule_count) =
         (struct glob_rule){arena_substring(arena, name.start, name.length), literal, setting};
   } else {
-    append(&model->named_rules, name, setting);
+    add_named(model, name, setting);
   }
 }
 
@@ -191,21 +225,26 @@ static bool matches(const struct glob_rule *glob, const char *name) {
          fnmatch(glob->pattern, name, FNM_PATHNAME) == 0;
 }
 
+/* Reads those from `number` on that stand before `end`, and returns the number of the next. */
+static uint32_t apply_named(struct machine_model *model, uint32_t number, const struct setting *end,
+                            struct rule *rule) {
+  for (; number != 0 && model->named_rules[number - 1].setting < end;
+       number = model->named_rules[number - 1].next) {
+    read_clauses(model, model->named_rules[number - 1].setting, rule);
+  }
+  return number;
+}
+
 void rules_apply(struct machine_model *model, const char *name, struct rule *rule) {
-  const struct rule_list *named = table_find(&model->named_rules, name, strlen(name));
+  uint32_t named = find_named(model, span_of(name), hash_string(name, 0))->number;
   for (size_t i = 0; i < model->glob_rule_count; i++) {
     const struct glob_rule *glob = &model->glob_rules[i];
-    if (!matches(glob, name)) {
-      continue;
+    if (matches(glob, name)) {
+      named = apply_named(model, named, glob->setting, rule);
+      read_clauses(model, glob->setting, rule);
     }
-    for (; named != NULL && named->setting < glob->setting; named = named->next) {
-      read_clauses(model, named->setting, rule);
-    }
-    read_clauses(model, glob->setting, rule);
   }
-  for (; named != NULL; named = named->next) {
-    read_clauses(model, named->setting, rule);
-  }
+  apply_named(model, named, model->file->settings + model->file->setting_count, rule);
 }
 
 static void check_variant(struct machine_model *model, const struct setting *setting,

@@ -2,13 +2,9 @@
 
 #include "base/util.h"
 
-struct location_key {
-  uint32_t file;
-  uint32_t function;
-  uint32_t inlined_at;
-  uint32_t line;
-  uint32_t column;
-  uint32_t in_system_header;
+struct wanted_name {
+  const struct record_names *names;
+  const void *item;
 };
 
 struct record_numbering *numbering_start(struct arena *arena) {
@@ -22,15 +18,23 @@ static struct numbered_address *slot_for(struct record_numbering *numbering, con
   return &numbering->recent[(mixed >> 32) % COUNT_OF(numbering->recent)];
 }
 
+static bool is_string(const void *key, uint32_t number) {
+  const struct wanted_name *wanted = key;
+  return same_string(names_string(wanted->names, number), wanted->item);
+}
+
 static uint32_t add_string(struct record_numbering *numbering, const char *string) {
   struct arena *arena = numbering->strings.arena;
   struct record_names *names = &numbering->names;
-  struct table_entry *entry = table_insert(&numbering->strings, string, strlen(string));
-  if (!entry->value) {
-    *ARENA_PUSH(arena, names->strings, names->string_count) = entry->key;
-    entry->value = arena_copy(arena, &names->string_count, 1, sizeof names->string_count);
+  uint64_t hash = hash_string(string, 0);
+  struct hash_slot *slot =
+      hash_index_find(&numbering->strings, hash, is_string, &(struct wanted_name){names, string});
+  if (!slot->number) {
+    const char *copy = arena_string(arena, string);
+    *ARENA_PUSH(arena, names->strings, names->string_count) = copy;
+    hash_index_add(&numbering->strings, slot, hash, names->string_count);
   }
-  return *(const uint32_t *)entry->value;
+  return slot->number;
 }
 
 uint32_t numbering_of_string(struct record_numbering *numbering, const char *string) {
@@ -44,26 +48,37 @@ uint32_t numbering_of_string(struct record_numbering *numbering, const char *str
   return slot->number;
 }
 
+static bool is_location(const void *key, uint32_t number) {
+  const struct wanted_name *wanted = key;
+  const struct uoplint_location *one = wanted->item;
+  const struct uoplint_location *other = names_location(wanted->names, number);
+  return one->line == other->line && one->column == other->column && one->file == other->file &&
+         one->function == other->function && one->inlined_at == other->inlined_at &&
+         one->in_system_header == other->in_system_header;
+}
+
 static uint32_t add_location(struct record_numbering *numbering,
                              const struct uoplint_location *location) {
-  struct location_key key = {.inlined_at = numbering_of_location(numbering, location->inlined_at)};
-  key.file = numbering_of_string(numbering, location->file);
-  key.function = numbering_of_string(numbering, location->function);
-  key.line = location->line;
-  key.column = location->column;
-  key.in_system_header = location->in_system_header;
-  uint32_t *number = table_value(&numbering->locations, &key, sizeof key, sizeof *number);
-  if (!*number) {
+  struct record_names *names = &numbering->names;
+  uint32_t inlined_at = numbering_of_location(numbering, location->inlined_at);
+  uint32_t file = numbering_of_string(numbering, location->file);
+  uint32_t function = numbering_of_string(numbering, location->function);
+  struct uoplint_location own = *location;
+  own.file = names_string(names, file);
+  own.function = names_string(names, function);
+  own.inlined_at = names_location(names, inlined_at);
+  uint64_t hash = hash_word((uint64_t)file << 32 | function, hash_word(inlined_at, 0));
+  hash = hash_word((uint64_t)own.column << 32 | own.line, hash);
+  struct hash_slot *slot =
+      hash_index_find(&numbering->locations, hash, is_location, &(struct wanted_name){names, &own});
+  if (!slot->number) {
     struct arena *arena = numbering->locations.arena;
-    struct record_names *names = &numbering->names;
-    struct uoplint_location *copy = arena_copy(arena, location, 1, sizeof *copy);
-    copy->file = names_string(names, key.file);
-    copy->function = names_string(names, key.function);
-    copy->inlined_at = names_location(names, key.inlined_at);
+    struct uoplint_location *copy = arena_uninitialized(arena, 1, sizeof *copy);
+    *copy = own;
     *ARENA_PUSH(arena, names->locations, names->location_count) = copy;
-    *number = names->location_count;
+    hash_index_add(&numbering->locations, slot, hash, names->location_count);
   }
-  return *number;
+  return slot->number;
 }
 
 uint32_t numbering_of_location(struct record_numbering *numbering,

@@ -2,6 +2,7 @@
 #ifndef UOPLINT_RECORD_NAMES_H
 #define UOPLINT_RECORD_NAMES_H
 
+#include "base/hash_index.h"
 #include "base/table.h"
 #include "uoplint/compiler.h"
 
@@ -14,8 +15,8 @@ struct record_names {
 
 struct record_numbering {
   struct record_names names;
-  struct table strings;
-  struct table locations;
+  struct hash_index strings;
+  struct hash_index locations;
   /* Most are met again at the same address. */
   struct numbered_address {
     const void *address;

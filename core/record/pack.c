@@ -17,8 +17,9 @@ struct packer {
   struct record_numbering *numbering;
   struct record_code *code;
   uint8_t *next;
-  struct table identities;
-  double frequency; /* the last ones */
+  struct hash_index identities;
+  const void **addresses; /* of each identity */
+  double frequency;       /* the last ones */
   uint32_t location;
 };
 
@@ -41,9 +42,26 @@ static void put_string(struct packer *packer, const char *string) {
   }
 }
 
+struct wanted_identity {
+  const void *const *addresses;
+  const void *address;
+};
+
+static bool is_identity(const void *key, uint32_t number) {
+  const struct wanted_identity *wanted = key;
+  return wanted->addresses[number - 1] == wanted->address;
+}
+
 static uint32_t identity_of(struct packer *packer, const void *address) {
-  uint32_t *number = table_value(&packer->identities, &address, sizeof address, sizeof *number);
-  return *number ? *number : (*number = ++packer->code->identity_count);
+  uint64_t hash = hash_word((uintptr_t)address, 0);
+  struct hash_slot *slot = hash_index_find(&packer->identities, hash, is_identity,
+                                           &(struct wanted_identity){packer->addresses, address});
+  if (!slot->number) {
+    *ARENA_PUSH(packer->identities.arena, packer->addresses, packer->code->identity_count) =
+        address;
+    hash_index_add(&packer->identities, slot, hash, packer->code->identity_count);
+  }
+  return slot->number;
 }
 
 static unsigned flag_if(bool condition, unsigned flag) {

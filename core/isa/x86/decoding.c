@@ -140,6 +140,7 @@ static void classify_vector_store(struct isa_instruction *code) {
 
 static void classify(struct isa *isa, struct isa_instruction *code) {
   find_class(code);
+  code->traits |= x86_mnemonic_traits(code->name);
   if (code->vector_bits == 0) {
     classify_scalar(isa, code);
   } else if (code->opcode_class == ISA_CLASS_MULTIPLY_ADD) {

@@ -15,27 +15,44 @@ enum mnemonic {
   MNEMONIC_IMUL,
   MNEMONIC_XOR,
   MNEMONIC_MOVSX,
+  /* The rest are known by more than their letters. */
+  MNEMONIC_CDQE,
+  MNEMONIC_STACK,
+  MNEMONIC_CMP,
+  MNEMONIC_TEST,
+  MNEMONIC_COUNT,
 };
 
+_Static_assert(MNEMONIC_COUNT == 16, "a mnemonic is four bits of the traits");
+
 /* LLVM names an opcode by mnemonic, width and the form of its operands: ADD, 64, ri8. */
-static enum mnemonic split_name(const char *name, const char **form) {
-  static const char *const names[] = {"",    "MOV", "ADD", "SUB",  "INC", "DEC",
-                                      "NEG", "NOT", "SHL", "IMUL", "XOR", "MOVSX"};
-  size_t length = 0;
-  while (name[length] >= 'A' && name[length] <= 'Z') {
-    length++;
-  }
-  if (!starts_with(name + length, "64") && !starts_with(name + length, "32")) {
-    return MNEMONIC_OTHER;
-  }
-  *form = name + length + 2;
-  for (enum mnemonic mnemonic = MNEMONIC_MOV; mnemonic < COUNT_OF(names); mnemonic++) {
-    const char *known = names[mnemonic];
-    if (known[0] == name[0] && strncmp(known, name, length) == 0 && known[length] == '\0') {
-      return mnemonic;
+static const char *const MNEMONICS[] = {"",    "MOV", "ADD", "SUB",  "INC", "DEC",
+                                        "NEG", "NOT", "SHL", "IMUL", "XOR", "MOVSX"};
+static const size_t WIDTH_LENGTH = 2;
+
+static enum mnemonic read_mnemonic(const char *name) {
+  static const struct isa_names others[] = {{MNEMONIC_CDQE, "CDQE$"},
+                                            {MNEMONIC_STACK, "PUSH64r$ POP64r$"},
+                                            {MNEMONIC_CMP, "CMP#"},
+                                            {MNEMONIC_TEST, "TEST#"},
+                                            {0}};
+  for (enum mnemonic mnemonic = MNEMONIC_MOV; mnemonic < COUNT_OF(MNEMONICS); mnemonic++) {
+    const char *width =
+        starts_with(name, MNEMONICS[mnemonic]) ? name + strlen(MNEMONICS[mnemonic]) : "";
+    if (starts_with(width, "64") || starts_with(width, "32")) {
+      /* APX's forms with a new destination have their operands elsewhere. */
+      return strstr(width, "ND") ? MNEMONIC_OTHER : mnemonic;
     }
   }
-  return MNEMONIC_OTHER;
+  return isa_first_named(name, others);
+}
+
+uint32_t x86_mnemonic_traits(const char *name) {
+  return read_mnemonic(name) * X86_FIRST_MNEMONIC_BIT;
+}
+
+static enum mnemonic mnemonic_of(const struct isa_instruction *code) {
+  return code->traits / X86_FIRST_MNEMONIC_BIT % MNEMONIC_COUNT;
 }
 
 /* Reads the last operand, whose kind the form's letter gives, times `factor`. */
@@ -109,12 +126,13 @@ static bool find_destination(const struct isa_instruction *code, const char **fo
 static bool find_arithmetic(struct isa *isa, const struct isa_instruction *code, uint64_t pc,
                             struct isa_arithmetic *arithmetic) {
   *arithmetic = (struct isa_arithmetic){.first_factor = 1};
-  if (same_string(code->name, "CDQE") && code->read_count > 0) {
+  enum mnemonic mnemonic = mnemonic_of(code);
+  if (mnemonic == MNEMONIC_CDQE && code->read_count > 0) {
     arithmetic->result = arithmetic->first = code->reads[0].reg;
     return true;
   }
-  bool pushes = same_string(code->name, "PUSH64r");
-  if (pushes || same_string(code->name, "POP64r")) {
+  if (mnemonic == MNEMONIC_STACK) {
+    bool pushes = code->traits & X86_PUSH;
     arithmetic->result = pushes ? ISA_MEMORY : register_operand(code, 0);
     arithmetic->first = pushes ? register_operand(code, 0) : ISA_MEMORY;
     return true;
@@ -122,11 +140,11 @@ static bool find_arithmetic(struct isa *isa, const struct isa_instruction *code,
   if (code->traits & X86_LEA) {
     return !starts_with(code->name, "LEA16") && load_address(isa, code, pc, arithmetic);
   }
-  const char *form = "";
-  enum mnemonic mnemonic = split_name(code->name, &form);
-  /* APX's forms with a new destination have their operands elsewhere. */
-  if (mnemonic == MNEMONIC_OTHER || strstr(form, "ND") ||
-      !find_destination(code, &form, arithmetic)) {
+  if (mnemonic == MNEMONIC_OTHER || mnemonic >= COUNT_OF(MNEMONICS)) {
+    return false;
+  }
+  const char *form = code->name + strlen(MNEMONICS[mnemonic]) + WIDTH_LENGTH;
+  if (!find_destination(code, &form, arithmetic)) {
     return false;
   }
   switch (mnemonic) {
@@ -171,11 +189,15 @@ static bool find_base_update(struct isa *isa, const struct isa_instruction *code
 
 static bool find_comparison(const struct isa_instruction *code, struct isa_arithmetic *value) {
   *value = (struct isa_arithmetic){.first = register_operand(code, 0), .first_factor = 1};
+  enum mnemonic mnemonic = mnemonic_of(code);
+  if (mnemonic != MNEMONIC_CMP && mnemonic != MNEMONIC_TEST) {
+    return false;
+  }
   const char *form = code->name + strcspn(code->name, "rmi");
-  if (isa_is_named(code->name, "TEST#")) {
+  if (mnemonic == MNEMONIC_TEST) {
     return starts_with(form, "rr") && value->first == register_operand(code, 1);
   }
-  if (!isa_is_named(code->name, "CMP#") || code->read_count == 0) {
+  if (code->read_count == 0) {
     return false;
   }
   if (*form == 'i') {

@@ -10,7 +10,8 @@ enum x86_trait {
   X86_POP = ISA_OWN_TRAIT << 1,
   X86_LEA = ISA_OWN_TRAIT << 2,
   X86_STRING = ISA_OWN_TRAIT << 3,
-  X86_CONDITIONAL = ISA_OWN_TRAIT << 4, /* its last operand is a condition */
+  X86_CONDITIONAL = ISA_OWN_TRAIT << 4,        /* its last operand is a condition */
+  X86_FIRST_MNEMONIC_BIT = ISA_OWN_TRAIT << 5, /* it and three more hold a number for semantics.c */
 };
 
 /* LLVM's flags for the prefixes that are not part of the opcode. */
@@ -61,6 +62,8 @@ bool x86_assemble_by_template(struct isa *isa, struct arena *arena, struct isa_p
 bool x86_has_opcode(struct isa_extensions *extensions, const struct isa_instruction *code);
 bool x86_lacks_registers(struct isa *isa, const struct isa_extensions *extensions,
                          const struct isa_instruction *code);
+/* What the semantics need to know of an opcode, as traits. */
+uint32_t x86_mnemonic_traits(const char *name);
 bool x86_is_pc_relative(struct isa *isa, const struct isa_instruction *code);
 /* Sets `address_operand` and the address's size. */
 void x86_find_address(struct isa *isa, struct isa_instruction *code);
