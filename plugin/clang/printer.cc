@@ -79,8 +79,11 @@ public:
   void hand_over();
 
 private:
+  // A third of the size of an MCInst.
   struct Emitted {
-    MCInst instruction;
+    unsigned opcode;
+    unsigned flags;
+    ArrayRef<MCOperand> operands;
     const MachineInstr *origin;
   };
 
@@ -96,7 +99,7 @@ private:
   void add_edges(const MachineBasicBlock &block, const MachineBranchProbabilityInfo &odds);
   uoplint_block_code get_code(uint32_t index, bool wants_origins);
   uoplint_loop_facts get_loop_facts(ArrayRef<uint32_t> indexes, uint32_t height);
-  uoplint_piece encode(const MCInst &instruction);
+  uoplint_piece encode(const Emitted &seen);
   void describe_origin(const MachineInstr &instruction, uoplint_piece &piece);
   uoplint_memory describe_memory(const MachineInstr &instruction);
 
@@ -113,7 +116,8 @@ private:
   std::vector<Content> contents; // by block number
   std::vector<const MachineBasicBlock *> layout;
   std::vector<uoplint_edge> edges;
-  std::deque<std::vector<uoplint_piece>> answers;
+  const uoplint_location *named_location = nullptr; // the last
+  Names names{};
   Tap tap;
 };
 
@@ -126,7 +130,9 @@ void Capture::see(void *context, const MCInst &instruction) {
   if (content.count++ == 0) {
     content.first = self.emitted.size();
   }
-  self.emitted.push_back({instruction, self.origin});
+  ArrayRef<MCOperand> operands(instruction.begin(), instruction.end());
+  self.emitted.push_back({instruction.getOpcode(), instruction.getFlags(),
+                          operands.copy(self.unit.function_memory()), self.origin});
   // The compiler does not know where a branch inside inline assembly goes.
   if (self.origin->getOpcode() == TargetOpcode::INLINEASM) {
     content.is_incomplete |=
@@ -185,7 +191,13 @@ std::vector<uoplint_block> Capture::describe_blocks() {
   return blocks;
 }
 
-uoplint_piece Capture::encode(const MCInst &instruction) {
+uoplint_piece Capture::encode(const Emitted &seen) {
+  MCInst instruction;
+  instruction.setOpcode(seen.opcode);
+  instruction.setFlags(seen.flags);
+  for (const MCOperand &operand : seen.operands) {
+    instruction.addOperand(operand);
+  }
   SmallString<16> bytes;
   SmallVector<MCFixup, 2> fixups;
 #if LLVM_VERSION_MAJOR >= 17
@@ -257,32 +269,31 @@ void Capture::describe_origin(const MachineInstr &instruction, uoplint_piece &pi
   if (!front_end || !piece.location || piece.location->in_system_header || piece.memory.is_spill) {
     return;
   }
-  Names names = front_end->source->find_names(*piece.location);
-  // A load that was folded into an operation has that operation's location, not its own.
-  StringRef place = instruction.mayStore()  ? (names.writes_memory ? names.written : "")
-                    : instruction.mayLoad() ? names.read
-                                            : "";
-  if (!place.empty()) {
-    piece.memory.name = unit.save(place);
+  if (std::exchange(named_location, piece.location) != piece.location) {
+    names = front_end->source->find_names(*piece.location);
   }
-  piece.variable = unit.save(names.written);
+  // A load that was folded into an operation has that operation's location, not its own.
+  piece.memory.name = instruction.mayStore()  ? (names.writes_memory ? names.written : nullptr)
+                      : instruction.mayLoad() ? names.read
+                                              : nullptr;
+  piece.variable = names.written;
 }
 
 uoplint_block_code Capture::get_code(uint32_t index, bool wants_origins) {
   const Content &content = contents[layout[index]->getNumber()];
-  std::vector<uoplint_piece> &pieces = answers.emplace_back();
-  pieces.reserve(content.count);
+  auto *pieces = unit.function_memory().Allocate<uoplint_piece>(content.count);
+  size_t count = 0;
   for (size_t i = content.first; i < content.first + content.count; i++) {
-    uoplint_piece piece = encode(emitted[i].instruction);
+    uoplint_piece piece = encode(emitted[i]);
     if (piece.size == 0) {
       continue;
     }
     if (wants_origins) {
       describe_origin(*emitted[i].origin, piece);
     }
-    pieces.push_back(piece);
+    pieces[count++] = piece;
   }
-  return {pieces.data(), pieces.size(), content.is_incomplete || !Tap::is_working()};
+  return {pieces, count, content.is_incomplete || !Tap::is_working()};
 }
 
 uoplint_loop_facts Capture::get_loop_facts(ArrayRef<uint32_t> indexes, uint32_t height) {

@@ -8,6 +8,7 @@
 #include <clang/Basic/FileManager.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/Path.h>
 
 using namespace clang;
@@ -83,14 +84,28 @@ void SourceIndex::add_pragma(SourceLocation location, std::string text) {
   pending[sources.getExpansionLoc(location)].text = std::move(text);
 }
 
+// An instance of a template is at the same places as its pattern. Without a pragma to attach, a
+// pattern that has none need not be read, and that is most of a library of templates.
+const FunctionDecl *SourceIndex::find_source_of_code(const FunctionDecl &function) const {
+  if (!pending.empty()) {
+    return function.isTemplateInstantiation() ? nullptr : &function;
+  }
+  if (function.isTemplated()) {
+    return nullptr;
+  }
+  const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+  return pattern ? pattern : &function;
+}
+
 void SourceIndex::finish(ASTContext &tree, bool needs_symbols) {
   ASTNameGenerator mangler(tree);
+  llvm::DenseSet<const FunctionDecl *> indexed;
   for (const FunctionDecl *function : functions) {
-    // An instance of a template is at the same places as its pattern.
-    if (!function->isTemplateInstantiation() &&
-        !sources.isInSystemHeader(function->getLocation())) {
-      is_in_exported_code = !pending.empty() && is_compiled_by_importers(*function);
-      index_body(function->getBody());
+    const FunctionDecl *source = find_source_of_code(*function);
+    if (source && indexed.insert(source).second &&
+        !sources.isInSystemHeader(source->getLocation())) {
+      is_in_exported_code = !pending.empty() && is_compiled_by_importers(*source);
+      index_body(source->getBody());
     }
     bool may_be_emitted = function->isUsed(false) || !function->isInlined();
     if (needs_symbols && may_be_emitted && !function->isTemplated() && !function->isInvalidDecl()) {
@@ -314,13 +329,20 @@ void SourceIndex::open_file(StringRef path) {
   }
 }
 
-SourceLocation SourceIndex::find(const uoplint_location &location) {
+FileID SourceIndex::find_id(const char *file) {
   list_files();
-  SourceLocation start = location.file ? file_starts.lookup(location.file) : SourceLocation();
-  if (start.isInvalid() || location.line == 0) {
+  SourceLocation start = file ? file_starts.lookup(file) : SourceLocation();
+  return start.isValid() ? sources.getFileID(start) : FileID();
+}
+
+SourceLocation SourceIndex::find(const uoplint_location &location) {
+  return find_in(find_id(location.file), location);
+}
+
+SourceLocation SourceIndex::find_in(FileID file, const uoplint_location &location) const {
+  if (file.isInvalid() || location.line == 0) {
     return {};
   }
-  FileID file = sources.getFileID(start);
   SourceLocation found =
       sources.translateLineCol(file, location.line, std::max<uint32_t>(location.column, 1));
   // After a #line, the line that the compiler gave is not the one in the file.
@@ -329,21 +351,34 @@ SourceLocation SourceIndex::find(const uoplint_location &location) {
   return is_renumbered ? SourceLocation() : found;
 }
 
-StringRef SourceIndex::text_of(SourceRange range) const {
+const char *SourceIndex::text_of(SourceRange range) {
   if (range.isInvalid()) {
-    return "";
+    return nullptr;
   }
   StringRef text = Lexer::getSourceText(CharSourceRange::getTokenRange(range), sources, language);
-  return text.size() <= LONGEST_NAME && !text.contains('\n') ? text : "";
+  bool fits = !text.empty() && text.size() <= LONGEST_NAME && !text.contains('\n');
+  return fits ? llvm::StringSaver(texts).save(text).data() : nullptr;
 }
 
 Names SourceIndex::find_names(const uoplint_location &location) {
-  SourceLocation at = location.column ? find(location) : SourceLocation();
+  if (location.column == 0 || !location.file) {
+    return {};
+  }
+  if (last_file != location.file) {
+    last_file = location.file;
+    last_id = find_id(location.file);
+  }
+  SourceLocation at = find_in(last_id, location);
   auto found = at.isValid() ? expressions.find(at) : expressions.end();
   if (found == expressions.end() || found->second.is_ambiguous) {
     return {};
   }
-  return {text_of(found->second.written), text_of(found->second.read), found->second.writes_memory};
+  Expressions &known = found->second;
+  if (known.spelled == 0) {
+    names.push_back({text_of(known.written), text_of(known.read), known.writes_memory});
+    known.spelled = names.size();
+  }
+  return names[known.spelled - 1];
 }
 
 uoplint_location SourceIndex::find_function(StringRef symbol) const {

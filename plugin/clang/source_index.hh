@@ -55,8 +55,10 @@ private:
     clang::SourceRange read;
     bool writes_memory;
     bool is_ambiguous;
+    uint32_t spelled; // its place in `names`, from 1
   };
 
+  const clang::FunctionDecl *find_source_of_code(const clang::FunctionDecl &function) const;
   void index_body(const clang::Stmt *body);
   void index_expression(const clang::Expr &expression);
   void add_write(clang::SourceLocation at, clang::SourceRange name, bool is_memory);
@@ -68,7 +70,9 @@ private:
   uoplint_location describe(clang::SourceLocation at) const;
   void list_files();
   llvm::StringRef match_file(llvm::StringRef path, const clang::FileEntry *on_disk) const;
-  llvm::StringRef text_of(clang::SourceRange range) const;
+  clang::SourceLocation find_in(clang::FileID file, const uoplint_location &location) const;
+  clang::FileID find_id(const char *file);
+  const char *text_of(clang::SourceRange range);
 
   clang::SourceManager &sources;
   const clang::LangOptions &language;
@@ -76,6 +80,10 @@ private:
   std::map<clang::SourceLocation, PendingPragma> pending;
   bool is_in_exported_code = false;
   llvm::DenseMap<clang::SourceLocation, Expressions> expressions;
+  std::vector<Names> names;
+  llvm::BumpPtrAllocator texts;
+  std::string last_file; // that names were found in
+  clang::FileID last_id;
   llvm::StringMap<clang::SourceLocation> symbols;
   llvm::StringMap<clang::SourceLocation> file_starts;
 };

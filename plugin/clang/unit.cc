@@ -318,6 +318,7 @@ void Unit::add(const Function &code, const uoplint_function &function) {
   current = &code;
   check(uoplint_add_function(session, &function));
   locations.clear();
+  scopes.clear();
   scratch.Reset();
 }
 
@@ -337,7 +338,12 @@ const char *Unit::as_assembly(StringRef record) {
 }
 
 const char *Unit::save(StringRef text) {
-  return text.empty() ? nullptr : StringSaver(scratch).save(text).data();
+  if (text.empty()) {
+    return nullptr;
+  }
+  char *copy = scratch.Allocate<char>(text.size() + 1);
+  *std::copy(text.begin(), text.end(), copy) = '\0';
+  return copy;
 }
 
 // Debug information splits and remaps paths, so a file is found again by how its path ends.
@@ -365,6 +371,18 @@ SourceFile Unit::find_file(const DIFile *file) {
   return files[file] = found;
 }
 
+// Without a line. The core knows strings again by their addresses, so each scope has one copy.
+uoplint_location Unit::describe(const DILocalScope *scope) {
+  auto [entry, is_new] = scopes.try_emplace(scope);
+  if (is_new) {
+    SourceFile file = find_file(scope->getFile());
+    entry->second.file = file.name.data();
+    entry->second.in_system_header = file.is_system;
+    entry->second.function = save(scope->getSubprogram()->getName());
+  }
+  return entry->second;
+}
+
 const uoplint_location *Unit::locate(const DILocation *location) {
   // Code merged from several lines has none, but the call that it came from may have one.
   while (location && (location->getLine() == 0 || !location->getFile())) {
@@ -376,16 +394,11 @@ const uoplint_location *Unit::locate(const DILocation *location) {
   if (const uoplint_location *known = locations.lookup(location)) {
     return known;
   }
-  SourceFile file = find_file(location->getFile());
-  auto *result =
-      new (scratch) uoplint_location{file.name.data(),
-                                     location->getLine(),
-                                     location->getColumn(),
-                                     save(location->getScope()->getSubprogram()->getName()),
-                                     file.is_system,
-                                     0,
-                                     locate(location->getInlinedAt()),
-                                     reinterpret_cast<uintptr_t>(location)};
+  auto *result = new (scratch) uoplint_location(describe(location->getScope()));
+  result->line = location->getLine();
+  result->column = location->getColumn();
+  result->inlined_at = locate(location->getInlinedAt());
+  result->handle = reinterpret_cast<uintptr_t>(location);
   return locations[location] = result;
 }
 

@@ -16,6 +16,7 @@
 namespace llvm {
 class AsmPrinter;
 class DIFile;
+class DILocalScope;
 class DILocation;
 class Function;
 class Module;
@@ -52,10 +53,10 @@ struct SourceFile {
   bool is_system;
 };
 
-// What the expression at a location is called.
+// What the expression at a location is called. Either may be null.
 struct Names {
-  llvm::StringRef written;
-  llvm::StringRef read;
+  const char *written;
+  const char *read;
   bool writes_memory;
 };
 
@@ -100,6 +101,8 @@ std::string location_prefix(const uoplint_location *location);
 
 class Unit {
 public:
+  using Scratch = llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 16 * 1024>;
+
   explicit Unit(const llvm::Module &module);
   ~Unit();
   Unit(const Unit &) = delete;
@@ -117,10 +120,15 @@ public:
   const uoplint_location *locate(const llvm::Function &function);
   const char *save(llvm::StringRef text);
 
+  Scratch &function_memory() {
+    return scratch;
+  }
+
 private:
   void begin();
   bool check(uoplint_status status);
   SourceFile find_file(const llvm::DIFile *file);
+  uoplint_location describe(const llvm::DILocalScope *scope);
   void show(const uoplint_diagnostic &diagnostic);
   void flush();
   void log(const uoplint_diagnostic &diagnostic);
@@ -134,9 +142,10 @@ private:
   uoplint_unit description{};
 
   llvm::BumpPtrAllocator lasting;
-  llvm::BumpPtrAllocator scratch;
+  Scratch scratch;
   llvm::DenseMap<const llvm::DIFile *, SourceFile> files;
   llvm::DenseMap<const llvm::DILocation *, const uoplint_location *> locations;
+  llvm::DenseMap<const llvm::DILocalScope *, uoplint_location> scopes;
 
   // Without a front end, a diagnostic is held until its notes have come.
   std::string held_text;

@@ -146,6 +146,11 @@ uoplint_loop_facts loop_facts_of(const vec<rtx_insn *> &insns, bool has_inner_lo
 HOST_WIDE_INT step_of(const class loop *loop, gphi *phi);
 uint64_t constant_passes_of(const class loop *loop);
 
+// strides.cc
+
+// For a loop whose work is all in its header.
+bool may_stream_elements(const class loop *loop);
+
 // refusals.cc
 
 void add_vectorizer_candidate(class loop *loop, unsigned number);

@@ -97,42 +97,63 @@ static const char *after_last(const char *text, const char *marker) {
   return text;
 }
 
-// Leaves out labels and directives, which belong to no instruction.
-static const char *instruction_lines(const char *text) {
-  char *kept = allocate<char>(strlen(text) + 1);
-  char *end = kept;
-  while (*text != '\0') {
-    size_t length = strcspn(text, "\n");
-    length += text[length] == '\n' ? 1 : 0;
-    if (text[0] == '\t' && text[1] != '.') {
-      end = static_cast<char *>(mempcpy(end, text, length));
+// It need not end in a zero.
+struct text_span {
+  const char *start;
+  size_t size;
+};
+
+static text_span whole_of(const char *text) {
+  return {text, text[strspn(text, " \t\n")] != '\0' ? strlen(text) : 0};
+}
+
+static text_span join_lines(text_span first, text_span second) {
+  if (first.size == 0 || first.start + first.size == second.start) {
+    return {second.start - first.size, first.size + second.size};
+  }
+  char *joined = allocate<char>(first.size + second.size);
+  memcpy(mempcpy(joined, first.start, first.size), second.start, second.size);
+  return {joined, first.size + second.size};
+}
+
+// Leaves out labels and directives, which belong to no instruction, and any `asm` before them.
+static text_span instruction_lines(const char *text, const char *end) {
+  const char *end_of_asm = ASM_APP_OFF;
+  text_span kept = {};
+  while (text < end) {
+    const auto *newline = static_cast<const char *>(memchr(text, '\n', end - text));
+    size_t size = newline != nullptr ? newline + 1 - text : end - text;
+    if (text[1] == end_of_asm[1] && strncmp(text, end_of_asm, strlen(end_of_asm)) == 0) {
+      kept = {};
+    } else if (text[0] == '\t' && text[1] != '.' && strspn(text, " \t\n") < size) {
+      kept = join_lines(kept, {text, size});
     }
-    text += length;
+    text += size;
   }
   return kept;
 }
 
-static const char *text_of(rtx_insn *insn) {
+static text_span text_of(rtx_insn *insn) {
   rtx pattern = PATTERN(insn);
   // An `asm` with no operands is printed as it stands, and the hook is not called for it.
   rtx first_part = GET_CODE(pattern) == PARALLEL ? XVECEXP(pattern, 0, 0) : pattern;
   if (GET_CODE(first_part) == ASM_INPUT) {
-    return XSTR(first_part, 0);
+    return whole_of(XSTR(first_part, 0));
   }
   if (static_cast<unsigned>(INSN_UID(insn)) >= slice_of_insn.length()) {
-    return "";
+    return {};
   }
   slice slice = slice_of_insn[INSN_UID(insn)];
-  const char *text = copy_text(printed + slice.start, slice.end - slice.start);
-  if (extract_asm_operands(pattern) != NULL_RTX) {
-    // GCC heads each `asm` with a line such as `# 12 "file.c" 1`, and ends it with `# 0 "" 2`.
-    char *body = const_cast<char *>(after_last(after_last(text, ASM_APP_ON), "\" 1\n"));
-    if (char *trailer = strstr(body, ASM_COMMENT_START " 0 \"\" 2\n")) {
-      *trailer = '\0';
-    }
-    return body;
+  if (INSN_CODE(insn) >= 0 || extract_asm_operands(pattern) == NULL_RTX) {
+    return instruction_lines(printed + slice.start, printed + slice.end);
   }
-  return instruction_lines(after_last(text, ASM_APP_OFF));
+  // GCC heads each `asm` with a line such as `# 12 "file.c" 1`, and ends it with `# 0 "" 2`.
+  const char *text = copy_text(printed + slice.start, slice.end - slice.start);
+  char *body = const_cast<char *>(after_last(after_last(text, ASM_APP_ON), "\" 1\n"));
+  if (char *trailer = strstr(body, ASM_COMMENT_START " 0 \"\" 2\n")) {
+    *trailer = '\0';
+  }
+  return whole_of(body);
 }
 
 static uoplint_block_code collect_code(uint32_t block, bool wants_origins) {
@@ -142,13 +163,13 @@ static uoplint_block_code collect_code(uint32_t block, bool wants_origins) {
   const uoplint_location *location = nullptr;
   for (unsigned index = block_starts[block]; index < block_starts[block + 1]; index++) {
     rtx_insn *insn = insns[index];
-    const char *text = text_of(insn);
-    if (text[strspn(text, " \t\n")] == '\0') {
+    text_span text = text_of(insn);
+    if (text.size == 0) {
       continue;
     }
     uoplint_piece &piece = pieces[count++];
-    piece.text = text;
-    piece.size = strlen(text);
+    piece.text = text.start;
+    piece.size = text.size;
     if (!wants_origins) {
       continue;
     }

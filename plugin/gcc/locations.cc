@@ -8,7 +8,8 @@ static void *memory_start;
 
 void *allocate_bytes(size_t size) {
   if (memory_start == nullptr) {
-    obstack_specify_allocation(&memory, 0, 0, xmalloc, free);
+    const int chunk_size = 32 * 1024;
+    obstack_specify_allocation(&memory, chunk_size, 0, xmalloc, free);
     memory_start = obstack_alloc(&memory, 1);
   }
   return memset(obstack_alloc(&memory, size), 0, size);

@@ -42,6 +42,7 @@ struct candidate {
   location_t place;
   uoplint_loop_facts facts;
   bool is_heard;
+  bool is_of_interest;
   bool is_plain; // it is unlikely to fail before its costs are counted
 };
 
@@ -94,12 +95,13 @@ static bool is_plain(const class loop *loop) {
 }
 
 void add_vectorizer_candidate(class loop *loop, unsigned number) {
-  candidate added = {number, UNKNOWN_LOCATION, {}, true, false};
+  candidate added = {number, UNKNOWN_LOCATION, {}, true, false, false};
   if (const char *fault = fault_of_shape(loop)) {
     uoplint_word_scalar_reason(fault, &added.facts);
   } else if (optimize_loop_nest_for_speed_p(loop)) {
     added.place = find_loop_location(loop).get_location_t();
     added.is_heard = false;
+    added.is_of_interest = may_stream_elements(loop);
     added.is_plain = BUILDING_GCC_MAJOR >= 12 && is_plain(loop);
   }
   candidates.safe_push(added);
@@ -155,9 +157,9 @@ static unsigned watch_vector_modes(vector_modes *modes, bool wants_all) {
     tries += each.is_heard ? 0 : 1;
     if (!each.is_heard && each.place == vect_location.get_location_t()) {
       each.is_heard = true;
-      speaking = &each;
+      speaking = each.is_of_interest ? &each : nullptr;
       first_mode = VOIDmode;
-      if (!each.is_plain) {
+      if (each.is_of_interest && !each.is_plain) {
         start_hearing();
       }
       break;
