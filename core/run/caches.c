@@ -11,6 +11,8 @@ enum {
   GAP_SCALE = 16,
 };
 
+#define NO_PAGE UINT64_MAX
+
 /* L2 or L3. Each set holds its tags from the most recently used to the least. */
 struct sets {
   uint32_t *tags;
@@ -37,7 +39,6 @@ struct set_misses {
 struct outer_caches {
   struct model_hierarchy hierarchy;
   uint32_t l1_sets;
-  unsigned page_shift;
   struct sets l2;
   struct sets l3;
   struct prefetcher *prefetcher;
@@ -46,6 +47,8 @@ struct outer_caches {
   struct set_misses *set_misses;
   uint32_t l1_tlb_misses;
   uint32_t l2_tlb_misses;
+  uint64_t *l1_tlb; /* a ring of its pages */
+  uint32_t l1_tlb_oldest;
   struct translation translations[TRANSLATIONS];
 };
 
@@ -73,9 +76,10 @@ struct caches *caches_new(struct arena *arena, const struct model_hierarchy *hie
   caches->lines = ARENA_ARRAY(arena, struct cache_l1_line, outer->l1_sets * levels[CACHE_L1].ways);
   outer->store_queue = store_queue;
   outer->set_misses = ARENA_ARRAY(arena, struct set_misses, outer->l1_sets);
-  outer->page_shift = highest_bit((uint64_t)hierarchy->page_kilobytes * 1024);
+  caches->page_shift = highest_bit((uint64_t)hierarchy->page_kilobytes * 1024);
   outer->l2 = new_sets(arena, lines_in(caches, &levels[CACHE_L2]), levels[CACHE_L2].ways);
   outer->l3 = new_sets(arena, lines_in(caches, &levels[CACHE_L3]), levels[CACHE_L3].ways);
+  outer->l1_tlb = ARENA_ARRAY(arena, uint64_t, hierarchy->l1_tlb_entries);
   outer->prefetcher = prefetcher_new(arena, hierarchy);
   return caches;
 }
@@ -117,8 +121,8 @@ static uint64_t spread(uint64_t page) {
 
 static cache_outcome find_level(struct caches *caches, uint64_t address) {
   struct outer_caches *outer = caches->outer;
-  uint64_t offset = address & (bit(outer->page_shift) - 1);
-  uint64_t physical = spread(address >> outer->page_shift) << outer->page_shift | offset;
+  uint64_t offset = address & (bit(caches->page_shift) - 1);
+  uint64_t physical = spread(address >> caches->page_shift) << caches->page_shift | offset;
   uint64_t place = physical >> caches->line_shift;
   uint64_t number = address >> caches->line_shift;
   if (use_line(&outer->l2, place, number)) {
@@ -127,18 +131,32 @@ static cache_outcome find_level(struct caches *caches, uint64_t address) {
   return use_line(&outer->l3, place, number) ? CACHE_L3 : CACHE_MEMORY;
 }
 
-/* Only misses in L1 are translated: few programs keep lines of more pages in L1 than the TLB has.
- */
-static cache_outcome translate(struct outer_caches *outer, uint64_t address) {
-  uint64_t page = address >> outer->page_shift;
+static void enter_l1_tlb(struct caches *caches, uint64_t page) {
+  struct outer_caches *outer = caches->outer;
+  uint64_t *oldest = &outer->l1_tlb[outer->l1_tlb_oldest++];
+  uint64_t *hint = caches_page_hint(caches, *oldest);
+  *hint = *hint == *oldest ? NO_PAGE : *hint;
+  *oldest = page;
+  outer->l1_tlb_oldest *= outer->l1_tlb_oldest < outer->hierarchy.l1_tlb_entries;
+  *caches_page_hint(caches, page) = page;
+}
+
+static cache_outcome translate(struct caches *caches, uint64_t address) {
+  struct outer_caches *outer = caches->outer;
+  uint64_t page = address >> caches->page_shift;
+  if (*caches_page_hint(caches, page) == page) {
+    return 0;
+  }
   struct translation *entry =
       &outer->translations[(page + page / TRANSLATIONS * 4099) % TRANSLATIONS];
   bool is_new = entry->page != page;
   entry->page = page;
   if (!is_new && outer->l1_tlb_misses - entry->l1_time < outer->hierarchy.l1_tlb_entries) {
+    *caches_page_hint(caches, page) = page;
     return 0;
   }
   entry->l1_time = ++outer->l1_tlb_misses;
+  enter_l1_tlb(caches, page);
   if (!is_new && outer->l2_tlb_misses - entry->l2_time < outer->hierarchy.l2_tlb_entries) {
     return CACHE_L2_TLB;
   }
@@ -183,10 +201,9 @@ cache_outcome caches_search(struct caches *caches, uint64_t instruction, uint64_
   uint32_t set = (uint32_t)number % caches->outer->l1_sets;
   struct cache_l1_line *line = find_in_l1(caches, set, number);
   *caches_hint(caches, number) = (uint16_t)(line - caches->lines);
-  cache_outcome outcome = 0;
+  cache_outcome outcome = translate(caches, address);
   if (line->number != number) {
-    outcome = find_level(caches, address) | translate(caches->outer, address);
-    outcome |= find_conflict(caches->outer, set);
+    outcome |= find_level(caches, address) | find_conflict(caches->outer, set);
     if (prefetcher_foresaw(caches->outer->prefetcher, instruction, address, number)) {
       outcome |= CACHE_PREFETCHED;
     }
@@ -216,19 +233,21 @@ static double conflict_cycles(const struct outer_caches *outer, cache_outcome ou
 
 struct cache_cost caches_cost(const struct caches *caches, cache_outcome outcome, bool is_store) {
   const struct model_hierarchy *hierarchy = &caches->outer->hierarchy;
-  enum cache_level source = cache_outcome_level(outcome);
-  if (source == CACHE_L1) {
-    return (struct cache_cost){0};
-  }
-  const struct model_level *level = &hierarchy->levels[source];
-  struct cache_cost cost = {.line_cycles = (double)hierarchy->line_bytes / level->bandwidth};
+  struct cache_cost cost = {0};
   if (outcome & CACHE_L2_TLB) {
-    cost.latency = hierarchy->l2_tlb_latency;
-    cost.line_cycles = fmax(cost.line_cycles, hierarchy->l2_tlb_interval);
+    cost = (struct cache_cost){hierarchy->l2_tlb_latency, hierarchy->l2_tlb_interval};
   } else if (outcome & CACHE_PAGE_WALK) {
     cost.latency = hierarchy->page_walk_latency;
-    cost.line_cycles = fmax(cost.line_cycles, (double)cost.latency / hierarchy->page_walks);
+    cost.line_cycles = (double)cost.latency / hierarchy->page_walks;
   }
+  enum cache_level source = cache_outcome_level(outcome);
+  if (source == CACHE_L1) {
+    /* With no line to bring, Zen 5's second TLB answers once a cycle. */
+    cost.line_cycles = outcome == CACHE_L2_TLB ? fmin(cost.line_cycles, 1) : cost.line_cycles;
+    return cost;
+  }
+  const struct model_level *level = &hierarchy->levels[source];
+  cost.line_cycles = fmax(cost.line_cycles, (double)hierarchy->line_bytes / level->bandwidth);
   if (outcome & CACHE_PREFETCHED) {
     cost.latency = 0;
   } else {

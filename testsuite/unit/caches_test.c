@@ -87,6 +87,13 @@ static void pages_are_found_in_the_first_tlb_that_holds_them(void) {
   CU_ASSERT(share_of(new_caches(), 8000, PAGE, mask, CACHE_PAGE_WALK) > 0.8);
 }
 
+/* On Zen 5, a chase through one line of each of 256 pages takes 11 cycles a load, and not 4. */
+static void a_line_in_l1_still_needs_its_page(void) {
+  ASSERT_NUMBER(share_of(new_caches(), 48, PAGE + LINE, UINT8_MAX, 0), 1);
+  ASSERT_NUMBER(share_of(new_caches(), 256, PAGE + LINE, UINT8_MAX, CACHE_L2_TLB), 1);
+  ASSERT_NUMBER(caches_cost(new_caches(), CACHE_L2_TLB, false).latency, 7);
+}
+
 static void only_a_stride_that_keeps_to_few_sets_conflicts(void) {
   const unsigned mask = CACHE_CONFLICT_MASK;
   for (unsigned power = 0; power <= 4; power++) {
@@ -138,6 +145,7 @@ CU_TestInfo caches_tests[] = {
     TEST(a_stream_is_prefetched_whichever_instructions_read_it),
     TEST(random_loads_are_not_prefetched),
     TEST(pages_are_found_in_the_first_tlb_that_holds_them),
+    TEST(a_line_in_l1_still_needs_its_page),
     TEST(only_a_stride_that_keeps_to_few_sets_conflicts),
     TEST(a_conflict_costs_less_the_more_sets_share_it),
     TEST(a_missing_level_is_passed_over),
