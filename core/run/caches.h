@@ -51,7 +51,7 @@ struct caches {
   uint64_t clock;
   uint64_t line_shift;
   uint64_t page_shift;
-  uint16_t hints[CACHE_HINTS]; /* where in `lines` a line was last seen */
+  uint16_t hints[CACHE_HINTS];           /* where in `lines` a line was last seen */
   uint64_t near_pages[CACHE_PAGE_HINTS]; /* most of those that the first TLB holds */
   struct outer_caches *outer;
 };

@@ -6,8 +6,7 @@
 enum {
   LINE_SLOTS = 256,
   FURTHEST_STORE = 1024,      /* in steps; an older store has left every store queue */
-  CONTINUED_BYTES = 64,       /* by each block that continues a repeated instruction */
-  LINES_AT_FULL_SPEED = 64,   /* after which such an instruction has paid for its start */
+  LINES_AT_FULL_SPEED = 64,   /* after which a repeated instruction has paid for its start */
   MOST_LINES_IN_A_STEP = 256, /* so that their cycles fit in an operation */
 };
 
@@ -25,7 +24,7 @@ struct reader {
   struct flow_memory_dependence *dependences;
   struct store_log stores;
   unsigned line_bits;
-  unsigned element_bytes; /* of the latest repeated instruction; 0 if none was seen to start */
+  bool awaits_repeats; /* the next access is a continuation's first */
   struct missed_line lines[LINE_SLOTS];
 };
 
@@ -44,32 +43,29 @@ static void end_visit(struct reader *reader, uint64_t next_address, bool is_misp
   window->steps[last].is_mispredicted = is_mispredicted;
 }
 
-/* The later lines of a repeated instruction are one more step, which goes on from the first. */
-static void add_repeats(struct reader *reader) {
+/* The later repeats of an instruction are one more step, which goes on from the first. */
+static void add_repeats(struct reader *reader, uint32_t repeats) {
   uint32_t step = reader->window.path.step_count - 1;
   const struct flow_instruction *instruction = reader->steps[step].instruction;
   struct flow_observation *observation = &reader->observations[step];
-  uint32_t elements = CONTINUED_BYTES / MAX(reader->element_bytes, 1);
   if (observation->earlier_repeats == 0) {
     bool has_just_begun = step > 0 && reader->steps[step - 1].instruction != instruction &&
                           reader->steps[step - 1].instruction->address == instruction->address;
-    observation->earlier_repeats = has_just_begun ? 1 : LINES_AT_FULL_SPEED * elements;
+    observation->earlier_repeats = has_just_begun ? 1 : LINES_AT_FULL_SPEED * repeats;
   }
-  /* Its last line is half full on average. */
-  observation->repeats +=
-      observation->earlier_repeats == 1 && observation->repeats == 0 ? elements / 2 : elements;
+  observation->repeats += repeats;
 }
 
 static void read_block(struct reader *reader, uint32_t number, uint8_t note) {
   struct window *window = &reader->window;
   const struct counted_block *block = &reader->source->blocks[number];
   uint32_t first = window->path.step_count;
+  reader->awaits_repeats = block->source->is_continuation;
   if (block->source->is_continuation && first > 0 &&
       window->visit_count != window->first_measured &&
       window->visits[window->visit_count - 1].block == number &&
       window->visits[window->visit_count - 1].runs < MOST_LINES_IN_A_STEP) {
     window->visits[window->visit_count - 1].runs++;
-    add_repeats(reader);
     return;
   }
   if (first > 0) {
@@ -87,9 +83,6 @@ static void read_block(struct reader *reader, uint32_t number, uint8_t note) {
   window->steps[first].fetch =
       fetcher_cost(reader->source->fetcher, block, note & ~NOTE_FOLLOWS_MISPREDICT);
   window->path.step_count += block->instruction_count;
-  if (block->source->is_continuation) {
-    add_repeats(reader);
-  }
 }
 
 static void find_stores(struct reader *reader, uint32_t step, uint64_t address, unsigned size) {
@@ -138,8 +131,11 @@ static void read_access(struct reader *reader, trace_event event, cache_outcome 
   unsigned size = MIN(trace_size(event), ACCESS_LARGEST);
   visit->miss_weight += reader->source->miss_weights->of[trace_is_store(event)][outcome];
   note_outcome(reader, step, event, outcome);
+  if (reader->awaits_repeats) {
+    reader->awaits_repeats = false;
+    add_repeats(reader, trace_repeats(event));
+  }
   if (reader->steps[step].instruction->code.traits & ISA_REPEATED) {
-    reader->element_bytes = size < CONTINUED_BYTES ? size : reader->element_bytes;
     return;
   }
   reader->observations[step].crosses_line |=

@@ -222,19 +222,25 @@ static void add_event(struct reader *reader, trace_event event) {
   reader->events[reader->batch.count++] = event;
 }
 
-/* Valgrind runs a repeated instruction as a loop. Only the passes that reach a new line are kept,
- * each as an access to all of it. */
+/* Valgrind runs a repeated instruction as a loop. Its passes over one line become one continuation.
+ */
 static void take_repeats(struct reader *reader, const struct known_block *known, uint64_t word,
                          struct cursor *cursor) {
   const uint64_t detail = (uint64_t)0x7ff << WIRE_TAG_SHIFT | (LINE_BYTES - 1);
+  trace_event *counter = NULL; /* the latest continuation's first access */
+  uint64_t line = 0;
   for (;; cursor->next++) {
     const uint64_t *first = cursor->next;
     uint64_t last = 0;
     while (cursor->next < cursor->end && !trace_is_block(*cursor->next)) {
       last = *cursor->next++;
     }
-    if (last && trace_address(last) % LINE_BYTES < trace_size(last)) {
+    if (last && counter && last / LINE_BYTES == line && trace_repeats(*counter) < LINE_BYTES) {
+      ++*counter;
+    } else if (last) {
+      line = last / LINE_BYTES;
       add_event(reader, WIRE_BLOCK | known->continuation->number);
+      counter = &reader->events[reader->batch.count];
       for (; first < cursor->next; first++) {
         add_event(reader, (*first & ~(detail | WIRE_BLOCK)) | (uint64_t)LINE_POWER << SIZE_SHIFT);
       }

@@ -21,8 +21,9 @@ struct trace_block {
   uint16_t size;
   uint16_t instruction_count;
   enum isa_control control; /* of the last instruction */
-  /* It is no instruction of its own, but one more cache line of the ISA_REPEATED instruction that
-   * ended the block before. It holds that instruction alone, and its accesses are whole lines. */
+  /* It is no instruction of its own, but the further repeats, within one cache line, of the
+   * ISA_REPEATED one that ended the block before. It holds that instruction alone, and its accesses
+   * are whole lines. */
   bool is_continuation;
 };
 
@@ -56,6 +57,12 @@ static inline unsigned trace_size(trace_event event) {
 
 static inline bool trace_is_store(trace_event event) {
   return event >> 59 & 1;
+}
+
+/* How many a continuation stands for. Its first access has that in place of its offset in the line.
+ */
+static inline unsigned trace_repeats(trace_event event) {
+  return event % 64 + 1;
 }
 
 enum {

@@ -149,6 +149,14 @@ def test_code_without_a_file_still_counts(built, tmp_path, part, name):
     assert functions[name]["instructions"] == pytest.approx(200000, rel=0.01)
 
 
+def test_a_short_repeat_costs_the_same_over_two_lines_as_over_three(built, tmp_path):
+    two, three = (
+        profiled(tmp_path, "--collect=clear_words", built / "parts", "clear", offset)["run"]
+        for offset in "17"
+    )
+    assert three["cycles"] == pytest.approx(two["cycles"], rel=0.02)
+
+
 def test_the_program_keeps_its_options_input_and_output(built, tmp_path):
     result = run(UOPLINT, "run", built / "parts", "echo", "--help", stdin="x", cwd=tmp_path)
     assert result.stdout == "--help x\n"

@@ -104,8 +104,10 @@ def events_of_probe(target, source):
 def test_x86_accesses(native):
     lines = [
         event
-        for offset in (64, 128, 192)
-        for event in [(1, 1), (0, "load", 64, 1024 + offset), (0, "store", 64, 512 + offset)]
+        for offset, repeats in [(0, 63), (64, 64), (128, 64), (192, 8)]
+        for event in [
+            (1, 1), (0, "load", 64, 1024 + offset + repeats - 1), (0, "store", 64, 512 + offset)
+        ]
     ]
     assert events_of_probe(native, "accesses-x86.s") == [
         (12, 0),

@@ -271,9 +271,10 @@ static void a_repeated_instruction_costs_its_real_count(void) {
   for (unsigned i = 0; i < 200; i++) {
     run(rig, 0);
     store(rig, 0, DATA, 1);
-    for (unsigned line = 1; line < 64; line++) {
+    for (unsigned line = 0; line < 64; line++) {
+      unsigned repeats = line == 0 ? 63 : 64;
       run(rig, 1);
-      store(rig, 0, DATA + 64 * line, 64);
+      store(rig, 0, DATA + 64 * line + repeats - 1, 64);
     }
   }
   struct replay_result result = finish(rig);

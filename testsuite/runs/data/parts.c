@@ -80,12 +80,22 @@ static void generate(void) {
   ((void (*)(long))page)(100000);
 }
 
+__attribute__((noinline)) void clear_words(int offset) {
+  static long words[32] __attribute__((aligned(64)));
+  for (int i = 0; i < 5000; i++) {
+    long *start = words + offset, count = 12;
+    __asm__ volatile("rep stosq" : "+D"(start), "+c"(count) : "a"(0L) : "memory");
+  }
+}
+
 int main(int argc, char **argv) {
   const char *part = argc > 1 ? argv[1] : "";
   if (strcmp(part, "work") == 0) {
     work();
   } else if (strcmp(part, "generate") == 0) {
     generate();
+  } else if (strcmp(part, "clear") == 0) {
+    clear_words(argv[2][0] - '0');
   } else if (strcmp(part, "echo") == 0) {
     printf("%s %c\n", argv[2], getchar());
   } else if (strcmp(part, "vanish") == 0) {
