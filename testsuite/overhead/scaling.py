@@ -1,5 +1,8 @@
-"""Times the costing of records that hold ten times the loops, nesting or callees."""
+"""Times `report` and the plugins on ten times the loops, nesting or callees."""
 
+import argparse
+import math
+import os
 import shlex
 import sys
 import tempfile
@@ -7,10 +10,11 @@ from pathlib import Path
 from typing import Callable
 
 from harness import UOPLINT, run
-from overhead.overhead import Cost, measure
+from overhead.overhead import Added, Cost, compare, compile_command, list_modes, measure
 
 MOST_GROWTH = 12
 RUNS = 15
+SMALL_ROUNDS, LARGE_ROUNDS = 16, 4
 OPERATORS = "+-*^|"
 
 
@@ -28,7 +32,7 @@ def loop(index: int) -> str:
 
 
 def function(name: str, body: str) -> str:
-    start = f"__attribute__((noipa)) int {name}(int *v, int n)"
+    start = f"__attribute__((noipa, noinline)) int {name}(int *v, int n)"
     return f"{start} {{\nint s = n, i = 0;\n{body}return s + i;\n}}\n"
 
 
@@ -70,13 +74,16 @@ def chain_of_callees(count: int) -> str:
     return "".join(link(index) for index in range(count))
 
 
-SHAPES: list[tuple[Callable[[int], str], int]] = [
-    (loops_in_functions, 200),
-    (loops_in_one_function, 100),
-    (loops_in_one_loop, 100),
-    (nests, 6),
-    (callees_of_one_loop, 200),
-    (chain_of_callees, 100),
+Shape = Callable[[int], str]
+
+# The sizes for `report`, and for a compile, where the compiler's own time grows much faster.
+SHAPES: list[tuple[Shape, int, int]] = [
+    (loops_in_functions, 200, 40),
+    (loops_in_one_function, 100, 40),
+    (loops_in_one_loop, 100, 40),
+    (nests, 6, 3),
+    (callees_of_one_loop, 200, 100),
+    (chain_of_callees, 100, 40),
 ]
 
 
@@ -89,20 +96,70 @@ def cost_of(text: str, folder: Path) -> Cost:
     return Cost(min(cost.seconds for cost in costs), min(cost.megabytes for cost in costs))
 
 
-def main() -> int:
+def name_row(shape: Shape, size: int) -> str:
+    return f"  {shape.__name__.replace('_', ' '):22} {size:4} -> {10 * size:4}"
+
+
+def time_reports(folder: Path) -> bool:
     print(f"`uoplint report` on ten times the code (it may take {MOST_GROWTH} times the time):")
     is_met = True
+    for shape, size, _ in SHAPES:
+        small, large = (cost_of(shape(each), folder) for each in (size, 10 * size))
+        growth = large.seconds / small.seconds
+        is_met &= growth <= MOST_GROWTH and large.megabytes <= 10 * small.megabytes
+        print(
+            f"{name_row(shape, size)} {1000 * small.seconds:6.1f} -> {1000 * large.seconds:6.1f} ms,"
+            f" {growth:4.1f} times {small.megabytes:5.0f} -> {large.megabytes:3.0f} MB",
+            flush=True,
+        )
+    return is_met
+
+
+def added_by_plugin(compiler: str, text: str, folder: Path, rounds: int) -> Added:
+    source = folder / "shape.c"
+    source.write_text(text)
+    modes = list_modes(compiler)
+    commands = [compile_command(compiler, folder, mode, [*modes[mode], str(source)])
+                for mode in ("plain", "record")]
+    return compare(commands, rounds)[1][0]
+
+
+def describe(added: Added) -> str:
+    return f"{1000 * added.cost.seconds:5.1f} ± {1000 * added.error:4.1f}"
+
+
+def time_compiles(compiler: str, folder: Path) -> bool:
+    """These are small differences, so a growth fails only if it is two standard errors over."""
+    print(f"What the plugin adds to {compiler} -O2, with `record`:")
+    is_met = True
+    for shape, _, size in SHAPES:
+        small = added_by_plugin(compiler, shape(size), folder, SMALL_ROUNDS)
+        large = added_by_plugin(compiler, shape(10 * size), folder, LARGE_ROUNDS)
+        excess = large.cost.seconds - MOST_GROWTH * small.cost.seconds
+        is_met &= excess <= 2 * math.hypot(large.error, MOST_GROWTH * small.error)
+        is_met &= large.cost.megabytes <= 10 * small.cost.megabytes
+        print(
+            f"{name_row(shape, size)} {describe(small)} -> {describe(large)} ms,"
+            f" {large.cost.seconds / small.cost.seconds:4.1f} times"
+            f" {small.cost.megabytes:5.0f} -> {large.cost.megabytes:3.0f} MB",
+            flush=True,
+        )
+    return is_met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=["report", "gcc", "clang-22"])
+    os.environ["CCACHE_DISABLE"] = "1"  # in case a compiler on the PATH is ccache
+    is_met = True
     with tempfile.TemporaryDirectory() as name:
-        for shape, size in SHAPES:
-            small, large = (cost_of(shape(each), Path(name)) for each in (size, 10 * size))
-            growth = large.seconds / small.seconds
-            is_met &= growth <= MOST_GROWTH and large.megabytes <= 10 * small.megabytes
-            print(
-                f"  {shape.__name__.replace('_', ' '):22} {size:4} -> {10 * size:4}"
-                f" {1000 * small.seconds:6.1f} -> {1000 * large.seconds:6.1f} ms,"
-                f" {growth:4.1f} times {small.megabytes:5.0f} -> {large.megabytes:3.0f} MB",
-                flush=True,
-            )
+        for job in parser.parse_args().jobs:
+            if job == "report":
+                is_met &= time_reports(Path(name))
+            elif run(UOPLINT, "flags", job, status=None).returncode == 0:
+                is_met &= time_compiles(job, Path(name))
+            else:
+                print(f"{job} is skipped, since it has no plugin")
     return 0 if is_met else 1
 
 
