@@ -34,12 +34,22 @@ check-programs: all
 
 # The unit tests, which hold the fuzzers and the test of threads, under each sanitizer. A damaged
 # record can make MessagePack ask for any amount of memory, and is refused when it gets none.
-.PHONY: check-sanitized check-programs-sanitized
+.PHONY: check-sanitized check-programs-sanitized check-threads
 WITH_ASAN = $(MAKE) --no-print-directory BUILD=$(BUILD)/asan SANITIZE=address,undefined
+WITH_TSAN = $(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread
 check-sanitized:
 	+ASAN_OPTIONS=allocator_may_return_null=1 $(WITH_ASAN) check-unit
-	+$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread check-unit SUITE=api
-	+$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread check-unit SUITE=replay
+	+$(WITH_TSAN) check-unit SUITE=api
+	+$(WITH_TSAN) check-unit SUITE=replay
+	+$(WITH_TSAN) check-threads
+
+# The command's own threads, for TSan to watch. It costs several records at once, and reads a library
+# that is large enough to be cut into parts.
+RECORDED := testsuite/compatibility/data/0.2.0
+check-threads: $(COMMAND)
+	$(COMMAND) report --remarks=all --view=instructions $(RECORDED) >/dev/null
+	$(COMMAND) check $(RECORDED) --against $(RECORDED) >/dev/null
+	$(COMMAND) analyze --jobs=3 $$($(CC) -print-file-name=libzstd.so) >/dev/null
 
 # The other tests too. A compiler needs ASan's library before it loads a plugin, leaks by design, and
 # may have an operator delete of its own.
