@@ -103,12 +103,9 @@ void forget_loops() {
 
 // GCC forgets a loop that it restructures, and later finds it again as a new one. Without the
 // parser's statements, the two need not have the same location.
-static bool may_be_transformed(const uoplint_location *location) {
-  for (unsigned index = 1; index < tracked.length(); index++) {
+static bool may_be_transformed(const uoplint_location *location, const vec<unsigned> &transformed) {
+  for (unsigned index : transformed) {
     const tracked_loop &other = tracked[index];
-    if (other.facts.iterations_per_pass == 1) {
-      continue;
-    }
     const class loop *loop = get_loop(cfun, other.number);
     bool is_forgotten = loop == nullptr || !is_alive(loop);
     if (location == nullptr || other.facts.location == nullptr ||
@@ -122,11 +119,19 @@ static bool may_be_transformed(const uoplint_location *location) {
 
 // Gives a record of its own to each loop that is new or a copy.
 static void track_loops() {
-  for_each_loop([](class loop *loop) {
+  auto_vec<unsigned, 16> transformed;
+  unsigned first_unlisted = 1;
+  for_each_loop([&](class loop *loop) {
     tracked_loop record = record_of(loop);
     if (tag_of(loop) == 0) {
       record.facts.location = locate_loop(loop, record_of(loop_outer(loop)).facts.location);
-      record.facts.iterations_per_pass = may_be_transformed(record.facts.location) ? 0 : 1;
+      for (; first_unlisted < tracked.length(); first_unlisted++) {
+        if (tracked[first_unlisted].facts.iterations_per_pass != 1) {
+          transformed.safe_push(first_unlisted);
+        }
+      }
+      record.facts.iterations_per_pass =
+          may_be_transformed(record.facts.location, transformed) ? 0 : 1;
       record.facts.vector_factor = record.facts.iterations_per_pass;
       record.original = tracked.length();
     } else if (record.number == loop->num) {
@@ -229,10 +234,8 @@ static basic_block watch_split_edge(edge split) {
   loop_vec_info plan = loop != nullptr ? loop_vec_info_for_loop(loop) : nullptr;
   if (plan != nullptr && loop->header == split->dest && LOOP_VINFO_VECTORIZABLE_P(plan)) {
     poly_uint64 factor = LOOP_VINFO_VECT_FACTOR(plan);
-    auto is_this = [=](const vectorized_loop &other) {
-      return other.number == loop->num;
-    };
-    if (std::none_of(vectorized.begin(), vectorized.end(), is_this)) {
+    // It finishes one loop before it starts on the next.
+    if (vectorized.is_empty() || vectorized.last().number != loop->num) {
       vectorized.safe_push({loop->num, static_cast<uint32_t>(constant_lower_bound(factor)),
                             !factor.is_constant(), LOOP_VINFO_EPILOGUE_P(plan)});
       note_loop_variables(loop);

@@ -22,7 +22,7 @@ namespace uoplint {
 static const char *returned_variable;
 static hash_map<const void *, const char *> *place_of_temporary;
 static hash_map<const void *, const char *> *array_of_cursor;
-static vec<const char *> vectorized_variables;
+static hash_set<const char *, false, nofree_string_hash> *vectorized_variables;
 
 static const char *join(const char *first, const char *second, const char *third = "") {
   char *text = allocate<char>(strlen(first) + strlen(second) + strlen(third) + 1);
@@ -41,12 +41,11 @@ static const char *scalar_behind(const char *temporary) {
   }
   const char *name = temporary + prefix_length;
   const char *end = strrchr(name, '_');
-  for (const char *variable : vectorized_variables) {
-    if (end == name + strlen(variable) && strncmp(name, variable, end - name) == 0) {
-      return variable;
-    }
+  if (end == nullptr || vectorized_variables == nullptr) {
+    return nullptr;
   }
-  return nullptr;
+  const char *variable = copy_text(name, end - name);
+  return vectorized_variables->contains(variable) ? variable : nullptr;
 }
 
 // GCC keeps a coroutine's variables under new names in a structure, "NAME.Frame".
@@ -163,7 +162,8 @@ void forget_variables() {
   delete kinds_of_base;
   kinds_of_base = nullptr;
   returned_variable = nullptr;
-  vectorized_variables.truncate(0);
+  delete vectorized_variables;
+  vectorized_variables = nullptr;
   delete place_of_temporary;
   place_of_temporary = nullptr;
   delete array_of_cursor;
@@ -173,7 +173,10 @@ void forget_variables() {
 void note_loop_variables(class loop *loop) {
   for (gphi_iterator each = gsi_start_phis(loop->header); !gsi_end_p(each); gsi_next(&each)) {
     if (const char *name = name_of(gimple_phi_result(each.phi()))) {
-      vectorized_variables.safe_push(name);
+      if (vectorized_variables == nullptr) {
+        vectorized_variables = new hash_set<const char *, false, nofree_string_hash>;
+      }
+      vectorized_variables->add(name);
     }
   }
 }

@@ -77,10 +77,39 @@ static const char *fault_of_shape(class loop *loop) {
   return single_exit(loop) == nullptr ? "multiple exits" : "control flow in loop";
 }
 
-// Whether it carries only counters from pass to pass, and has no call or volatile access.
+// The one statement in the loop that uses a value, or null.
+static gimple *only_user_of(tree value, const class loop *loop) {
+  gimple *found = nullptr;
+  imm_use_iterator uses;
+  use_operand_p use = nullptr;
+  FOR_EACH_IMM_USE_FAST(use, uses, value) {
+    gimple *user = USE_STMT(use);
+    if (!is_gimple_debug(user) && gimple_bb(user) == loop->header &&
+        std::exchange(found, user) != nullptr) {
+      return nullptr;
+    }
+  }
+  return found;
+}
+
+// A variable to which each pass only adds, and which nothing else in the loop reads.
+static bool is_sum(const class loop *loop, gphi *phi) {
+  tree value = gimple_phi_result(phi);
+  for (gimple *user = only_user_of(value, loop); user != phi; user = only_user_of(value, loop)) {
+    if (user == nullptr || !is_gimple_assign(user) || gimple_assign_rhs_code(user) != PLUS_EXPR ||
+        (value != gimple_phi_result(phi) && !has_single_use(value))) {
+      return false;
+    }
+    value = gimple_assign_lhs(user);
+  }
+  return true;
+}
+
+// Whether it carries only counters and sums from pass to pass, and has no call or volatile access.
 static bool is_plain(const class loop *loop) {
   for (gphi_iterator each = gsi_start_phis(loop->header); !gsi_end_p(each); gsi_next(&each)) {
-    if (!virtual_operand_p(gimple_phi_result(each.phi())) && step_of(loop, each.phi()) == 0) {
+    if (!virtual_operand_p(gimple_phi_result(each.phi())) && step_of(loop, each.phi()) == 0 &&
+        !is_sum(loop, each.phi())) {
       return false;
     }
   }

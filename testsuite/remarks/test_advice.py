@@ -141,6 +141,13 @@ def test_a_sum_of_floats_needs_leave_to_be_reordered(advice_for, command):
     assert re.match(r"it is not vectorised because .+; '#pragma omp simd reduction'", text)
 
 
+def test_gcc_gives_its_reason_however_a_loop_walks_its_arrays(tmp_path):
+    loops = require(GCC).record(tmp_path, "-O2", DATA / "walks.c")
+    assert len(loops) == 8
+    for loop in loops:
+        assert "not vectorised because" in advice_in([loop]).get("vectorize", ""), loop["function"]
+
+
 def test_a_wider_march_needs_wider_units(tmp_path):
     compiler = require(GCC)
     arguments = ("-O3", "-S", VECTORS, "-o", tmp_path / "advice.s")
