@@ -136,7 +136,8 @@ static struct explain_request request_for(struct analysis *analysis, const struc
 
 bool analysis_may_show_gain(struct analysis *analysis, const struct flow_loop *loop) {
   struct arena *scratch = &analysis->session->context.scratch;
-  if (explain_screens_other_paths(loop)) {
+  if (explain_screens_other_paths(model_cache_isa(&analysis->session->models, analysis->arch),
+                                  loop)) {
     flow_finish_loop(loop);
   }
   bool may_show = false;

@@ -176,8 +176,16 @@ static bool try_merging(const struct study *study, const struct branch_map *map,
   return merge_loop(merged);
 }
 
-bool branches_suit_merging(const struct flow_path *path) {
-  return path->step_count <= LONGEST_LOOP && branches_may_part(path);
+bool branches_suit_merging(const struct study *study) {
+  const struct flow_path *path = study->path;
+  for (uint32_t i = 0; i < path->step_count && path->step_count <= LONGEST_LOOP; i++) {
+    if (path->steps[i].other_way == FLOW_OTHER_WAY_STAYS &&
+        path->steps[i].instruction->code.control == ISA_CONDITIONAL_BRANCH &&
+        !arms_seek_one_value(study, i)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /* Which branches go by the data is dear to find out, and tells arms apart only among copies. */
@@ -196,7 +204,7 @@ static bool may_have_arms(const struct study *study) {
 }
 
 bool branches_may_merge(const struct study *study) {
-  struct branch_map *map = branches_suit_merging(study->path) ? branches_map(study) : NULL;
+  struct branch_map *map = branches_suit_merging(study) ? branches_map(study) : NULL;
   struct study mapped = *study;
   mapped.branches = map;
   struct merged merged;

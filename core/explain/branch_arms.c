@@ -209,23 +209,24 @@ static bool is_safe(struct fork *fork, const struct arm *arm, const struct arm *
   return !has_own_exit(arm);
 }
 
-/* What last wrote the register on the way to the branch; NULL if nothing in the loop does. */
-static const struct isa_instruction *writer_of(const struct fork *fork, isa_register reg) {
-  const struct flow_path *path = fork->study->branches->paths[0];
+/* What last wrote the register on the way to a step; NULL if nothing in the loop does. */
+static const struct isa_instruction *writer_of(const struct study *study, uint32_t reader,
+                                               isa_register reg) {
+  const struct flow_path *path = study->path;
   for (uint32_t back = 1; back < path->step_count; back++) {
-    uint32_t step = (fork->branch->ways[0].step + path->step_count - back) % path->step_count;
+    uint32_t step = (reader + path->step_count - back) % path->step_count;
     const struct isa_instruction *code = &path->steps[step].instruction->code;
-    if (writes(fork->study, code, reg)) {
+    if (writes(study, code, reg)) {
       return code;
     }
   }
   return NULL;
 }
 
-static const struct isa_instruction *comparison_of(const struct fork *fork) {
-  const struct isa_instruction *jump = &fork->branch->instruction->code;
+static const struct isa_instruction *comparison_of(const struct study *study, uint32_t branch) {
+  const struct isa_instruction *jump = &study->path->steps[branch].instruction->code;
   const struct isa_instruction *writer =
-      jump->read_count > 0 ? writer_of(fork, jump->reads[0].reg) : NULL;
+      jump->read_count > 0 ? writer_of(study, branch, jump->reads[0].reg) : NULL;
   return writer ? writer : jump;
 }
 
@@ -263,7 +264,7 @@ static bool sets_constant(const struct isa_instruction *code) {
 /* A compiler may set the limit before the branch, and let the other arm overwrite it. */
 static bool overwrites_constant(const struct fork *fork, const struct isa_instruction *code) {
   return code && code->write_count > 0 && !reads(fork->study, code, code->writes[0].reg) &&
-         sets_constant(writer_of(fork, code->writes[0].reg));
+         sets_constant(writer_of(fork->study, fork->branch->ways[0].step, code->writes[0].reg));
 }
 
 /* Whether the arm replaces the register's value, or sets another to a constant in its place. */
@@ -287,28 +288,39 @@ static bool find_compared(const struct study *study, const struct isa_instructio
           semantics->arithmetic(study->isa, comparison, 0, value));
 }
 
+bool arms_seek_one_value(const struct study *study, uint32_t branch) {
+  const struct flow_step *step = &study->path->steps[branch];
+  const struct isa_instruction *jump = &step->instruction->code;
+  enum isa_relation relation = isa_target_of(study->isa)->semantics->relation(jump);
+  if (step->odds > 0 || (relation != ISA_EQUAL && relation != ISA_NOT_EQUAL)) {
+    return false;
+  }
+  const struct isa_instruction *comparison = comparison_of(study, branch);
+  struct isa_arithmetic value;
+  return comparison->traits & ISA_FLOAT || find_compared(study, comparison, jump, &value);
+}
+
 /* Without a profile, whether it looks for something that is usually rare: one particular value, a
  * new extreme, or a value beyond a constant limit, which it then clamps. */
 static bool looks_lopsided(const struct fork *fork) {
   const struct arm *arms = fork->arms;
   const struct study *study = fork->study;
   const struct isa_instruction *jump = &fork->branch->instruction->code;
-  const struct isa_instruction *comparison = comparison_of(fork);
-  if (branch_step(fork->study->branches, fork->branch->ways[0])->odds > 0) {
+  uint32_t step = fork->branch->ways[0].step;
+  const struct isa_instruction *comparison = comparison_of(study, step);
+  if (study->path->steps[step].odds > 0) {
     return false;
   }
-  if (keeps_extreme(fork, comparison, &arms[0]) || keeps_extreme(fork, comparison, &arms[1])) {
+  if (arms_seek_one_value(study, step) || keeps_extreme(fork, comparison, &arms[0]) ||
+      keeps_extreme(fork, comparison, &arms[1])) {
     return true;
   }
-  enum isa_relation relation = isa_target_of(study->isa)->semantics->relation(jump);
-  bool tests_equality = relation == ISA_EQUAL || relation == ISA_NOT_EQUAL;
   struct isa_arithmetic value;
   if (!find_compared(study, comparison, jump, &value)) {
-    return tests_equality && comparison->traits & ISA_FLOAT;
+    return false;
   }
   bool has_limit = !value.second && value.constant != 0 && value.first != ISA_MEMORY;
-  return tests_equality || (has_limit && (clamps(fork, &arms[0], value.first) ||
-                                          clamps(fork, &arms[1], value.first)));
+  return has_limit && (clamps(fork, &arms[0], value.first) || clamps(fork, &arms[1], value.first));
 }
 
 bool arms_find(struct fork *fork) {

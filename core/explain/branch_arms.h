@@ -38,4 +38,8 @@ bool arms_is_live(const struct study *study, struct path_place place, isa_regist
 bool arms_is_among(const struct study *study, const struct isa_register_access *accesses,
                    unsigned count, isa_register reg);
 
+/* Whether a conditional branch of the studied path tests for one value, which is taken to be rare
+ * unless a profile has its odds. */
+bool arms_seek_one_value(const struct study *study, uint32_t branch);
+
 #endif

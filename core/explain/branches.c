@@ -9,8 +9,8 @@ enum {
   LONGEST_PREHEADER = 8, /* steps between a guard and its loop, where no lines tell them apart */
 };
 
-bool branches_may_part(const struct flow_path *path) {
-  for (uint32_t i = 0; i < path->step_count && path->is_loop; i++) {
+static bool may_go_either_way(const struct flow_path *path) {
+  for (uint32_t i = 0; i < path->step_count; i++) {
     if (path->steps[i].other_way == FLOW_OTHER_WAY_STAYS) {
       return true;
     }
@@ -188,7 +188,8 @@ bool branch_may_meet_copy(const struct branch_map *map, const struct branch *bra
 }
 
 struct branch_map *branches_map(const struct study *study) {
-  struct branch_map *map = branches_may_part(study->path) ? map_branches(study) : NULL;
+  bool may_part = study->path->is_loop && may_go_either_way(study->path);
+  struct branch_map *map = may_part ? map_branches(study) : NULL;
   return map && map->anchor ? map : NULL;
 }
 

@@ -56,9 +56,6 @@ static inline struct path_place branch_next(const struct branch_map *map, struct
 /* Whether both go by data, and were made of one test in the source. Either may be NULL. */
 bool branch_is_copy(const struct branch *first, const struct branch *second);
 
-/* Whether it is a loop's path, and has a branch whose other way is neither rare nor an exit. */
-bool branches_may_part(const struct flow_path *path);
-
 /* NULL if there is no branch that every path holds. None is yet known to go by the data. */
 struct branch_map *branches_map(const struct study *study);
 

@@ -81,11 +81,9 @@ static bool uses_every_lane(const struct isa_instruction *code) {
          kind != ISA_CLASS_SELECT && !(kind >= ISA_CLASS_AND && kind <= ISA_CLASS_LOGIC);
 }
 
-/* Whether the bits that a write leaves alone are read before they are lost. */
-static bool is_merge_needed(const struct study *study, const struct chain_link *link) {
-  const struct isa_register_info *written = isa_register_info(study->isa, link->edge->reg);
+bool hazard_needs_merge(const struct study *study, uint32_t start, isa_register reg) {
+  const struct isa_register_info *written = isa_register_info(study->isa, reg);
   const struct flow_path *path = study->path;
-  uint32_t start = study_op(study, link->consumer)->step;
   bool is_vector = written->kind == ISA_REGISTER_VECTOR;
   for (uint32_t i = 1; (is_vector || written->is_partial) && i < path->step_count; i++) {
     const struct isa_instruction *code =
@@ -144,8 +142,9 @@ static const struct chain_link *find_false_link(const struct study *study,
       continue;
     }
     tried++;
-    if (!is_merge_needed(study, &chain->links[i])) {
-      return &chain->links[i];
+    const struct chain_link *link = &chain->links[i];
+    if (!hazard_needs_merge(study, study_op(study, link->consumer)->step, link->edge->reg)) {
+      return link;
     }
   }
   return NULL;

@@ -14,6 +14,10 @@ struct hazard_note {
 /* `chain` is a recurrence's slowest. */
 struct hazard_note describe_hazard(const struct study *study, const struct chain *chain);
 
+/* Whether the bits that a step's write leaves alone are read before they are lost. To wait for them
+ * is then no hazard. */
+bool hazard_needs_merge(const struct study *study, uint32_t start, isa_register reg);
+
 /* describe.c's words for what an operation does, and for one trip through the machine code. */
 const char *describe_op_noun(const struct study *study, uint32_t op);
 const char *describe_pass_noun(const struct study *study);

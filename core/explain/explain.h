@@ -25,7 +25,7 @@ void explain_loop(struct arena *arena, const struct explain_request *request,
                   struct finding *finding);
 
 /* If so, the loop must be finished before the next is called. */
-bool explain_screens_other_paths(const struct flow_loop *loop);
+bool explain_screens_other_paths(struct isa *isa, const struct flow_loop *loop);
 
 /* False only if its finding would show no gain. It takes a fraction of the time. */
 bool explain_may_show_gain(struct arena *arena, const struct explain_request *request);

@@ -17,6 +17,28 @@ static bool has_uncounted_call(const struct study *study) {
   return false;
 }
 
+static bool may_wait_needlessly(const struct study *study) {
+  enum {
+    MOST_TRIED = 64, /* each may look at the whole path */
+  };
+  unsigned tried = 0;
+  /* The passes of an inner loop repeat its instructions. */
+  const struct isa_instruction *prompt[128] = {0};
+  for (uint32_t step = 0; step < study->path->step_count; step++) {
+    const struct isa_instruction *code = &study->path->steps[step].instruction->code;
+    size_t slot = (uintptr_t)code / sizeof(struct flow_instruction) % COUNT_OF(prompt);
+    uint64_t writes = prompt[slot] == code ? 0 : model_false_waits(study->cpu, code);
+    prompt[slot] = writes ? prompt[slot] : code;
+    while (writes) {
+      isa_register reg = code->writes[take_lowest_bit(&writes)].reg;
+      if (++tried > MOST_TRIED || !hazard_needs_merge(study, step, reg)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 static bool may_hold_trap(const struct study *study) {
   const struct flow_path *path = study->path;
   for (uint32_t i = 0; i < path->dependence_count; i++) {
@@ -24,18 +46,12 @@ static bool may_hold_trap(const struct study *study) {
       return true;
     }
   }
-  /* The passes of an inner loop repeat its instructions. */
-  const struct flow_instruction *seen[128] = {0};
   for (uint32_t step = 0; step < path->step_count; step++) {
-    const struct flow_instruction *instruction = path->steps[step].instruction;
-    size_t slot = (uintptr_t)instruction / sizeof *instruction % COUNT_OF(seen);
-    if (seen[slot] != instruction && (instruction->code.traits & ISA_LOCKED ||
-                                      model_may_wait_falsely(study->cpu, &instruction->code))) {
+    if (path->steps[step].instruction->code.traits & ISA_LOCKED) {
       return true;
     }
-    seen[slot] = instruction;
   }
-  return false;
+  return may_wait_needlessly(study);
 }
 
 static bool may_name_hazard(struct study *study) {
@@ -64,8 +80,8 @@ static bool has_advice(struct study *study) {
   return advice_find(study).text != NULL;
 }
 
-bool explain_screens_other_paths(const struct flow_loop *loop) {
-  return loop->whole && branches_suit_merging(loop->whole);
+bool explain_screens_other_paths(struct isa *isa, const struct flow_loop *loop) {
+  return loop->whole && branches_suit_merging(&(struct study){.isa = isa, .path = loop->whole});
 }
 
 bool explain_may_show_gain(struct arena *arena, const struct explain_request *request) {
@@ -78,12 +94,12 @@ bool explain_may_show_gain(struct arena *arena, const struct explain_request *re
     return false;
   }
   bool may_advise = request->passes == 0 && !study.is_unoptimized;
-  bool has_only_own_steps = loop->height == 0 && study.path->visit_count == 0;
-  if (may_advise && (branches_may_merge(&study) ||
-                     (loop->facts.is_slp_vectorized && loop->height == 0 && !has_only_own_steps))) {
+  if (may_advise && branches_may_merge(&study)) {
     return true;
   }
-  may_advise &= has_only_own_steps;
+  /* Of the other advice, only that on harmful vectors is given to a loop with callees. */
+  may_advise &=
+      loop->height == 0 && (study.path->visit_count == 0 || loop->facts.is_slp_vectorized);
   flow_complete_path(arena, study.path);
   if (!may_advise && !may_hold_trap(&study)) {
     return false;

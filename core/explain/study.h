@@ -97,8 +97,8 @@ void advice_add_notes(struct study *study, const struct advice *advice);
 
 /* Sets the count of branches on data and their cost, and makes the first note of them. */
 void branches_study(struct study *study);
-/* False if branches_may_merge() would be, without a look at any other path. */
-bool branches_suit_merging(const struct flow_path *path);
+/* False if branches_may_merge() would be, by the `isa` and the `path` alone. */
+bool branches_suit_merging(const struct study *study);
 /* Whether the arms of those branches could be done without them, whatever that would take. */
 bool branches_may_merge(const struct study *study);
 

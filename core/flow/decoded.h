@@ -1,4 +1,5 @@
-/* What a compiler's pieces decode to. Most of them repeat, in a unit and in a build. */
+/* What a compiler's lines of text decode to. Most of them repeat, in a unit and in a build. Bytes
+ * take less time to decode again than to look up. */
 #ifndef UOPLINT_FLOW_DECODED_H
 #define UOPLINT_FLOW_DECODED_H
 
@@ -6,7 +7,6 @@
 #include "isa/isa.h"
 
 enum piece_form {
-  PIECE_FORM_BYTES,
   PIECE_FORM_TEXT,
   PIECE_FORM_INTEL_TEXT,
   PIECE_FORM_BEFORE_LABEL, /* all but the number of the label that ends it */

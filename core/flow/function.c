@@ -85,23 +85,6 @@ static void load_text(struct loader *loader, const struct uoplint_piece *piece) 
   }
 }
 
-/* `piece` is NULL unless one starts at `bytes`. */
-static void decode(const struct loader *loader, const struct uoplint_piece *piece,
-                   const uint8_t *bytes, size_t size, struct isa_instruction *code) {
-  struct piece_key key = {PIECE_FORM_BYTES, bytes, piece ? piece->size : 0};
-  struct decoded_search search = decoded_find(loader->decoded, key);
-  if (search.found) {
-    *code = *search.found;
-    return;
-  }
-  struct arena_mark mark = arena_mark(loader->graph->arena);
-  isa_decode(loader->graph->isa, loader->graph->arena, bytes, size, code);
-  if (search.slot && code->name && code->length == key.size) {
-    *code = *decoded_add(loader->decoded, search, key, code);
-    arena_release(loader->graph->arena, mark);
-  }
-}
-
 /* The pieces are decoded as one run, so that a prefix joins the instruction after it. An
  * instruction belongs to the piece that holds its last byte. */
 static void load_bytes(struct loader *loader, const struct uoplint_piece *pieces, size_t count) {
@@ -122,11 +105,7 @@ static void load_bytes(struct loader *loader, const struct uoplint_piece *pieces
   size_t piece_end = piece->size;
   for (size_t offset = 0; offset < size;) {
     struct isa_instruction code;
-    while (piece_end == offset) {
-      piece_end += (++piece)->size;
-    }
-    bool starts_piece = offset + piece->size == piece_end;
-    decode(loader, starts_piece ? piece : NULL, bytes + offset, size - offset, &code);
+    isa_decode(graph->isa, graph->arena, bytes + offset, size - offset, &code);
     offset = MIN(offset + MAX(code.length, 1), size);
     while (piece_end < offset) {
       piece_end += (++piece)->size;

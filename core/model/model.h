@@ -65,8 +65,8 @@ const struct sim_machine *model_machine(const struct model_cpu *cpu);
 /* In slots; 0 if it has none, or its model does not say. */
 unsigned model_micro_op_cache_size(const struct model_cpu *cpu);
 
-/* False if lowering it makes no edge of the kind SIM_EDGE_FALSE. */
-bool model_may_wait_falsely(struct model_cpu *cpu, const struct isa_instruction *code);
+/* A mask of the writes for which lowering it may make an edge of the kind SIM_EDGE_FALSE. */
+uint64_t model_false_waits(struct model_cpu *cpu, const struct isa_instruction *code);
 
 /* One of the target's `call_results`. */
 isa_register model_call_result(struct model_cpu *cpu, unsigned index);

@@ -140,19 +140,20 @@ static bool waits_for_old_value(const struct isa_register_info *info,
   return info->is_partial || (opcode->rule.has_false_dependence && !write->is_implicit);
 }
 
-bool model_may_wait_falsely(struct model_cpu *cpu, const struct isa_instruction *code) {
-  if (cpu->model == NULL || code->name == NULL) {
-    return true;
+uint64_t model_false_waits(struct model_cpu *cpu, const struct isa_instruction *code) {
+  const struct opcode_description *opcode = NULL;
+  if (cpu->model != NULL && code->write_count > 0) {
+    struct isa_match match = isa_match_instruction(cpu->schedule, code);
+    opcode = opcode_find(cpu->model, code, &match);
   }
-  struct isa_match match = isa_match_instruction(cpu->schedule, code);
-  const struct opcode_description *opcode = opcode_find(cpu->model, code, &match);
-  for (const struct isa_register_access *write = code->writes;
-       write < code->writes + code->write_count; write++) {
-    if (waits_for_old_value(isa_register_info(cpu->isa, write->reg), write, opcode)) {
-      return true;
-    }
+  uint64_t mask = 0;
+  for (unsigned i = 0; i < MIN(code->write_count, 64); i++) {
+    const struct isa_register_access *write = &code->writes[i];
+    bool waits = opcode == NULL ||
+                 waits_for_old_value(isa_register_info(cpu->isa, write->reg), write, opcode);
+    mask |= waits ? bit(i) : 0;
   }
-  return false;
+  return mask;
 }
 
 void split_write(struct splitter *splitter, const struct parts *parts, uint32_t op,

@@ -31,6 +31,17 @@ static inline __attribute__((always_inline)) float sum(const float *v, int n, in
 float first(const float *v, int n) { return sum(v, n, 0); }
 float second(const float *v, int n) { return sum(v, n, 1); }
 """
+# Each pass keeps only the low byte that it loads, but waits for the last one's products.
+OUTER_CHAIN = """
+void outer(char *in, int n) {
+  for (int j = 0; j < n; j++) {
+    __asm__ volatile("movb (%0), %%r11b; movzbl %%r11b, %%r11d\\n"
+                     ".rept 16; imull %%r11d, %%r11d; .endr" :: "r"(in) : "r11");
+    for (int i = 0; i < n; i++)
+      __asm__ volatile("nop");
+  }
+}
+"""
 
 
 def compile_both_ways(command, *arguments, folder):
@@ -61,6 +72,13 @@ def test_a_copy_with_nothing_to_gain_is_counted(command, tmp_path):
     source = tmp_path / "copies.c"
     source.write_text(COPIES)
     assert "one of 2 copies" in compile_both_ways(command, "-O2", source, folder=tmp_path)
+
+
+@pytest.mark.parametrize("command", ["gcc", "clang-22"])
+def test_a_false_dependence_around_an_inner_loop_is_found(command, tmp_path):
+    source = tmp_path / "outer.c"
+    source.write_text(OUTER_CHAIN)
+    assert "a false dependence" in compile_both_ways(command, "-O2", source, folder=tmp_path)
 
 
 @pytest.mark.parametrize("command", ["gcc", "clang-22"])

@@ -1,5 +1,6 @@
 #include "unit/unit.h"
 
+#include "base/hash_index.h"
 #include "base/spelling.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -55,6 +56,24 @@ static void table_finds_every_key(void) {
   CU_ASSERT_PTR_NULL(table_find(&table, "absent", 6));
 }
 
+static bool is_number(const void *wanted, uint32_t number) {
+  return number == *(const uint32_t *)wanted;
+}
+
+static void an_index_tells_apart_items_with_one_hash(void) {
+  const uint32_t count = 1000;
+  struct hash_index index = {.arena = test_arena};
+  for (uint32_t number = 1; number <= count; number++) {
+    struct hash_slot *slot = hash_index_find(&index, hash_word(number / 3, 0), is_number, &number);
+    ASSERT_NUMBER(slot->number, 0);
+    hash_index_add(&index, slot, hash_word(number / 3, 0), number);
+  }
+  for (uint32_t number = 1; number <= count; number++) {
+    ASSERT_NUMBER(hash_index_find(&index, hash_word(number / 3, 0), is_number, &number)->number,
+                  number);
+  }
+}
+
 static void spelling_picks_the_nearest(void) {
   struct spelling spelling = {.typed = "SKYLAK"};
   spelling_offer(&spelling, "haswell");
@@ -64,11 +83,8 @@ static void spelling_picks_the_nearest(void) {
 }
 
 CU_TestInfo base_tests[] = {
-    TEST(pushed_items_survive_growth),
-    TEST(released_memory_is_used_again),
-    TEST(an_impossible_size_jumps_out),
-    TEST(text_holds_long_pieces),
-    TEST(table_finds_every_key),
-    TEST(spelling_picks_the_nearest),
-    CU_TEST_INFO_NULL,
+    TEST(pushed_items_survive_growth),  TEST(released_memory_is_used_again),
+    TEST(an_impossible_size_jumps_out), TEST(text_holds_long_pieces),
+    TEST(table_finds_every_key),        TEST(an_index_tells_apart_items_with_one_hash),
+    TEST(spelling_picks_the_nearest),   CU_TEST_INFO_NULL,
 };
