@@ -90,6 +90,7 @@ struct flow_observation {
   uint32_t earlier_repeats; /* if the step only carries on from those */
   bool varies;              /* it is a branch that went more than one way in the run */
   bool crosses_line;        /* one of its accesses */
+  uint8_t line_place;       /* stands in for the instruction's */
 };
 
 struct flow_postponed;

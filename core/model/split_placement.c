@@ -41,9 +41,14 @@ static void charge(struct sim_op *op, unsigned cycles) {
   op->ends_placed_code = true;
 }
 
+static uint8_t line_place_of(const struct flow_path *path, uint32_t step) {
+  return path->observations != NULL ? path->observations[step].line_place
+                                    : path->steps[step].instruction->line_place;
+}
+
 static struct stretch read_stretch(struct splitter *splitter, uint32_t first, uint32_t end) {
   struct stretch stretch = {0};
-  unsigned offset = splitter->path->steps[first].instruction->line_place - 1U;
+  unsigned offset = line_place_of(splitter->path, first) - 1U;
   unsigned entries = 0;
   unsigned places = 0;
   uint32_t part = first;
@@ -97,7 +102,7 @@ void split_place_code(struct splitter *splitter) {
     if (!splitter->parts[i].is_taken) {
       continue;
     }
-    if (path->steps[first].instruction->line_place != 0) {
+    if (line_place_of(path, first) != 0) {
       *ARENA_PUSH(splitter->builder.arena, stretches, count) = read_stretch(splitter, first, i + 1);
     }
     first = i + 1;

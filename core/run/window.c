@@ -5,6 +5,7 @@
 
 enum {
   LINE_SLOTS = 256,
+  CODE_ALIGNMENT = 16,
   FURTHEST_STORE = 1024,      /* in steps; an older store has left every store queue */
   LINES_AT_FULL_SPEED = 64,   /* after which a repeated instruction has paid for its start */
   MOST_LINES_IN_A_STEP = 256, /* so that their cycles fit in an operation */
@@ -24,6 +25,8 @@ struct reader {
   struct flow_memory_dependence *dependences;
   struct store_log stores;
   unsigned line_bits;
+  uint32_t latest_target; /* a block's number */
+  uint32_t place_phase;
   bool awaits_repeats; /* the next access is a continuation's first */
   struct missed_line lines[LINE_SLOTS];
 };
@@ -56,6 +59,19 @@ static void add_repeats(struct reader *reader, uint32_t repeats) {
   observation->repeats += repeats;
 }
 
+/* Any edit moves the code after it, so its real place would make a total change by chance. A taken
+ * branch's target instead has each aligned place in turn, in an order that no loop keeps step with.
+ * A loop of one stretch keeps a good place, as it does in its remark. */
+static void place_target(struct reader *reader, uint32_t number, uint32_t step) {
+  const uint32_t golden_ratio = 0x9e3779b9;
+  reader->place_phase += golden_ratio;
+  uint64_t place = (uint64_t)reader->place_phase * FLOW_LINE_BYTES >> 32;
+  if (number != reader->latest_target) {
+    reader->observations[step].line_place = flow_line_place(place - place % CODE_ALIGNMENT);
+  }
+  reader->latest_target = number;
+}
+
 static void read_block(struct reader *reader, uint32_t number, uint8_t note) {
   struct window *window = &reader->window;
   const struct counted_block *block = &reader->source->blocks[number];
@@ -79,6 +95,9 @@ static void read_block(struct reader *reader, uint32_t number, uint8_t note) {
     reader->observations[first + i] =
         (struct flow_observation){.repeats = !block->source->is_continuation};
     window->steps[first + i] = (struct window_step){.awaited_step = NO_STEP};
+  }
+  if (first > 0 && (reader->steps[first - 1].is_taken || reader->steps[first - 1].is_followed)) {
+    place_target(reader, number, first);
   }
   window->steps[first].fetch =
       fetcher_cost(reader->source->fetcher, block, note & ~NOTE_FOLLOWS_MISPREDICT);

@@ -111,6 +111,28 @@ static void a_chain_costs_its_latency_whole_or_sampled(void) {
   ASSERT_NEAR(cycles_of_loop("btver2", "imul %eax, %eax\n dec %rcx\n jne top", 10000), 3.0, 0.002);
 }
 
+/* Each block takes three cycles to read if it lies in one line, and two if it lies across two. */
+static double cycles_of_dense_block(unsigned padding, unsigned block_count) {
+  const unsigned runs = 10000;
+  struct rig *rig = open_rig("znver5");
+  for (unsigned i = 0; i < block_count; i++) {
+    rig->next_address += padding;
+    add_block(rig, "nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n"
+                   "nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n"
+                   "nopl (%rax)\n nopl (%rax)\n nopl (%rax)\n jmp top");
+  }
+  for (unsigned i = 0; i < runs; i++) {
+    run(rig, i % block_count);
+  }
+  return profile_total(finish(rig).cycles) / runs;
+}
+
+static void code_costs_the_mean_of_its_places_wherever_it_lies(void) {
+  double mean = cycles_of_dense_block(16, 2);
+  CU_ASSERT(mean > 1.05 * cycles_of_dense_block(16, 1) && mean < 2.9);
+  ASSERT_NUMBER(cycles_of_dense_block(37, 2), mean);
+}
+
 static void other_targets_and_in_order_cores_run(void) {
   const char *text = "fmul d0, d0, d1\n subs x1, x1, #1\n b.ne top";
   ASSERT_NEAR(cycles_of_loop("neoverse-n1", text, 10000), 3.0, 0.01);
@@ -320,6 +342,7 @@ static void a_stream_may_skip_a_few_lines(void) {
 
 CU_TestInfo replay_tests[] = {
     TEST(a_chain_costs_its_latency_whole_or_sampled),
+    TEST(code_costs_the_mean_of_its_places_wherever_it_lies),
     TEST(other_targets_and_in_order_cores_run),
     TEST(counts_are_exact_across_threads),
     TEST(nothing_collected_costs_nothing),
