@@ -11,8 +11,6 @@ enum {
   GAP_SCALE = 16,
 };
 
-#define NO_PAGE UINT64_MAX
-
 /* L2 or L3. Each set holds its tags from the most recently used to the least. */
 struct sets {
   uint32_t *tags;
@@ -39,6 +37,7 @@ struct set_misses {
 struct outer_caches {
   struct model_hierarchy hierarchy;
   uint32_t l1_sets;
+  unsigned page_shift;
   struct sets l2;
   struct sets l3;
   struct prefetcher *prefetcher;
@@ -73,10 +72,12 @@ struct caches *caches_new(struct arena *arena, const struct model_hierarchy *hie
   caches->line_shift = highest_bit(hierarchy->line_bytes);
   outer->hierarchy = *hierarchy;
   outer->l1_sets = MAX(lines_in(caches, &levels[CACHE_L1]) / levels[CACHE_L1].ways, 1U);
-  caches->lines = ARENA_ARRAY(arena, struct cache_l1_line, outer->l1_sets * levels[CACHE_L1].ways);
+  caches->lines =
+      ARENA_ARRAY(arena, struct cache_l1_line, 1 + outer->l1_sets * levels[CACHE_L1].ways);
+  caches->lines->number = UINT64_MAX;
   outer->store_queue = store_queue;
   outer->set_misses = ARENA_ARRAY(arena, struct set_misses, outer->l1_sets);
-  caches->page_shift = highest_bit((uint64_t)hierarchy->page_kilobytes * 1024);
+  outer->page_shift = highest_bit((uint64_t)hierarchy->page_kilobytes * 1024);
   outer->l2 = new_sets(arena, lines_in(caches, &levels[CACHE_L2]), levels[CACHE_L2].ways);
   outer->l3 = new_sets(arena, lines_in(caches, &levels[CACHE_L3]), levels[CACHE_L3].ways);
   outer->l1_tlb = ARENA_ARRAY(arena, uint64_t, hierarchy->l1_tlb_entries);
@@ -121,8 +122,8 @@ static uint64_t spread(uint64_t page) {
 
 static cache_outcome find_level(struct caches *caches, uint64_t address) {
   struct outer_caches *outer = caches->outer;
-  uint64_t offset = address & (bit(caches->page_shift) - 1);
-  uint64_t physical = spread(address >> caches->page_shift) << caches->page_shift | offset;
+  uint64_t offset = address & (bit(outer->page_shift) - 1);
+  uint64_t physical = spread(address >> outer->page_shift) << outer->page_shift | offset;
   uint64_t place = physical >> caches->line_shift;
   uint64_t number = address >> caches->line_shift;
   if (use_line(&outer->l2, place, number)) {
@@ -131,28 +132,30 @@ static cache_outcome find_level(struct caches *caches, uint64_t address) {
   return use_line(&outer->l3, place, number) ? CACHE_L3 : CACHE_MEMORY;
 }
 
+/* The hints of one page's lines lie together, if in another order. */
+static void forget_hints(struct caches *caches, uint64_t page) {
+  unsigned shift = caches->outer->page_shift;
+  size_t count = MIN(MAX(bit(shift) >> caches->line_shift, 1), CACHE_HINTS);
+  size_t one = caches_hint(caches, page << shift >> caches->line_shift) - caches->hints;
+  memset(&caches->hints[one & -count], 0, count * sizeof *caches->hints);
+}
+
 static void enter_l1_tlb(struct caches *caches, uint64_t page) {
   struct outer_caches *outer = caches->outer;
   uint64_t *oldest = &outer->l1_tlb[outer->l1_tlb_oldest++];
-  uint64_t *hint = caches_page_hint(caches, *oldest);
-  *hint = *hint == *oldest ? NO_PAGE : *hint;
-  *oldest = page;
   outer->l1_tlb_oldest *= outer->l1_tlb_oldest < outer->hierarchy.l1_tlb_entries;
-  *caches_page_hint(caches, page) = page;
+  forget_hints(caches, *oldest);
+  *oldest = page;
 }
 
 static cache_outcome translate(struct caches *caches, uint64_t address) {
   struct outer_caches *outer = caches->outer;
-  uint64_t page = address >> caches->page_shift;
-  if (*caches_page_hint(caches, page) == page) {
-    return 0;
-  }
+  uint64_t page = address >> outer->page_shift;
   struct translation *entry =
       &outer->translations[(page + page / TRANSLATIONS * 4099) % TRANSLATIONS];
   bool is_new = entry->page != page;
   entry->page = page;
   if (!is_new && outer->l1_tlb_misses - entry->l1_time < outer->hierarchy.l1_tlb_entries) {
-    *caches_page_hint(caches, page) = page;
     return 0;
   }
   entry->l1_time = ++outer->l1_tlb_misses;
@@ -184,7 +187,7 @@ static cache_outcome find_conflict(struct outer_caches *outer, uint32_t set) {
 static struct cache_l1_line *find_in_l1(struct caches *caches, uint32_t set_number,
                                         uint64_t number) {
   unsigned ways = caches->outer->hierarchy.levels[CACHE_L1].ways;
-  struct cache_l1_line *set = &caches->lines[(size_t)set_number * ways];
+  struct cache_l1_line *set = &caches->lines[1 + (size_t)set_number * ways];
   uint64_t oldest = UINT64_MAX;
 #pragma GCC unroll 4
   for (unsigned way = 0; way < ways; way++) {
@@ -200,8 +203,8 @@ cache_outcome caches_search(struct caches *caches, uint64_t instruction, uint64_
   uint64_t number = address >> caches->line_shift;
   uint32_t set = (uint32_t)number % caches->outer->l1_sets;
   struct cache_l1_line *line = find_in_l1(caches, set, number);
-  *caches_hint(caches, number) = (uint16_t)(line - caches->lines);
   cache_outcome outcome = translate(caches, address);
+  *caches_hint(caches, number) = (uint16_t)(line - caches->lines);
   if (line->number != number) {
     outcome |= find_level(caches, address) | find_conflict(caches->outer, set);
     if (prefetcher_foresaw(caches->outer->prefetcher, instruction, address, number)) {

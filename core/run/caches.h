@@ -37,7 +37,6 @@ struct miss_weights {
 
 enum {
   CACHE_HINTS = 1 << 13,
-  CACHE_PAGE_HINTS = 1 << 10,
 };
 
 struct cache_l1_line {
@@ -47,12 +46,11 @@ struct cache_l1_line {
 
 /* This is here only so that a hit in L1 is inlined. */
 struct caches {
-  struct cache_l1_line *lines;
+  struct cache_l1_line *lines; /* the first is no line, and the sets follow */
   uint64_t clock;
-  uint64_t line_shift;
-  uint64_t page_shift;
-  uint16_t hints[CACHE_HINTS];           /* where in `lines` a line was last seen */
-  uint64_t near_pages[CACHE_PAGE_HINTS]; /* most of those that the first TLB holds */
+  unsigned line_shift;
+  /* Where in `lines` a line was last seen, if the first TLB has held its page since. */
+  uint16_t hints[CACHE_HINTS];
   struct outer_caches *outer;
 };
 
@@ -68,16 +66,11 @@ static inline uint16_t *caches_hint(struct caches *caches, uint64_t number) {
   return &caches->hints[(number ^ number / CACHE_HINTS) % CACHE_HINTS];
 }
 
-static inline uint64_t *caches_page_hint(struct caches *caches, uint64_t page) {
-  return &caches->near_pages[(page ^ page / CACHE_PAGE_HINTS) % CACHE_PAGE_HINTS];
-}
-
 /* Settles most hits in L1. Any other access needs caches_search(). */
 static inline bool caches_hit_at_once(struct caches *caches, uint64_t address) {
   uint64_t number = address >> caches->line_shift;
   struct cache_l1_line *line = &caches->lines[*caches_hint(caches, number)];
-  uint64_t page = address >> caches->page_shift;
-  if (line->number != number || *caches_page_hint(caches, page) != page) {
+  if (line->number != number) {
     return false;
   }
   line->last_use = ++caches->clock;
