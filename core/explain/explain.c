@@ -180,7 +180,7 @@ static void explain_cost(struct study *study, const struct explain_request *requ
   }
   struct flow_visit visit = {0};
   double in_parent = may_run && rest == 0 ? nest_cycles_in_parent(request, study, &visit) : 0;
-  study->is_overlapped = in_parent > 0 && !visit.is_assumed;
+  study->is_overlapped = !visit.is_assumed && nest_hides_cause(study, in_parent);
   if (study->is_overlapped) {
     struct advice advice = advice_find(study);
     advice_add_notes(study, &advice);

@@ -8,6 +8,8 @@
 static const double MOST_CYCLES = 1e15;
 /* A short loop gets its cost in its parent if that is at most this share of its steady one. */
 static const double NOTABLE_OVERLAP = 0.85;
+/* With known trips the figure changes sooner, by a step that is too small to fail the gate. */
+static const double LEAST_OVERLAP = 0.93;
 
 /* One pass of a loop, or one call of a function. */
 struct tally {
@@ -105,7 +107,7 @@ double nest_cycles_in_parent(const struct explain_request *request, const struct
   const double *bounds = study->bounds.cycles;
   double least =
       MAX(bounds[BOTTLENECK_PORTS], MAX(bounds[BOTTLENECK_DISPATCH], bounds[BOTTLENECK_FRONT_END]));
-  if (!parent || !parent->whole || least > NOTABLE_OVERLAP * study->cycles) {
+  if (!parent || !parent->whole || least > LEAST_OVERLAP * study->cycles) {
     return 0;
   }
   const struct flow_path *path = parent->whole;
@@ -128,5 +130,10 @@ double nest_cycles_in_parent(const struct explain_request *request, const struct
   double overlapped = MAX(share * study->cycles, least);
   double weight = MIN(visit->passes_among_steps / visit->passes, 1);
   double cycles = weight * overlapped + (1 - weight) * study->cycles;
-  return cycles <= NOTABLE_OVERLAP * study->cycles ? cycles : 0;
+  return cycles <= (visit->is_assumed ? NOTABLE_OVERLAP : LEAST_OVERLAP) * study->cycles ? cycles
+                                                                                         : 0;
+}
+
+bool nest_hides_cause(const struct study *study, double cycles_in_parent) {
+  return cycles_in_parent > 0 && cycles_in_parent <= NOTABLE_OVERLAP * study->cycles;
 }

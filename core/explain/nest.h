@@ -45,6 +45,8 @@ struct rest nest_rest_of(const struct explain_request *request, struct arena *ar
  * enough to matter; else 0. `visit` is set to the stay that this is for. */
 double nest_cycles_in_parent(const struct explain_request *request, const struct study *study,
                              struct flow_visit *visit);
+/* Whether so much overlaps that what bounds a long run is no cause. */
+bool nest_hides_cause(const struct study *study, double cycles_in_parent);
 
 /* Sets the range of the finding's costs, and its own part. Returns what makes any path a bound. */
 struct gaps paths_time(const struct study *study, const struct explain_request *request,

@@ -310,7 +310,7 @@ void norms(float *y, const float *x, size_t rows, float scale) {
 void encrypt(uint32_t *x, size_t n, const uint32_t *keys) {
   for (size_t i = 0; i < n; i++) {
     uint32_t word = x[i];
-    for (int round = 0; round < PICK(100, 300); round++)
+    for (int round = 0; round < PICK(1000, 3000); round++)
       word = word * keys[round] + (word >> 7);
     x[i] = word;
   }
