@@ -4,10 +4,10 @@
 static const struct {
   const char *name;
   enum sim_assignment_rule rule;
-  bool spares_untied;
+  bool is_loose;
 } rules[] = {
     {"in turn", SIM_ASSIGN_IN_TURN, false},
-    {"tied in turn", SIM_ASSIGN_IN_TURN, true},
+    {"loosely in turn", SIM_ASSIGN_IN_TURN, true},
     {"emptiest", SIM_ASSIGN_TO_EMPTIEST, false},
     {"by slot", SIM_ASSIGN_BY_SLOT, false},
 };
@@ -61,13 +61,14 @@ static void read_assignment(struct machine_model *model, const struct setting *s
   for (size_t i = 0; i < COUNT_OF(rules); i++) {
     if (span_is(rule, rules[i].name)) {
       assignment.rule = rules[i].rule;
-      assignment.spares_untied = rules[i].spares_untied;
+      assignment.is_loose = rules[i].is_loose;
     }
   }
   if (assignment.rule == SIM_ASSIGN_AT_ISSUE) {
-    MODEL_FAIL(model, setting,
-               "expected 'none', or 'in turn', 'tied in turn', 'emptiest' or 'by slot' and then ': "
-               "LANES'");
+    MODEL_FAIL(
+        model, setting,
+        "expected 'none', or 'in turn', 'loosely in turn', 'emptiest' or 'by slot' and then ': "
+        "LANES'");
   } else if (read_lanes(model, setting, names, &assignment) &&
              !add_assignment(&model->machine, assignment)) {
     MODEL_FAIL(model, setting,

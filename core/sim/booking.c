@@ -3,6 +3,7 @@
 
 enum {
   SHORTEST_REACH = 100,
+  LOOSE_TURN_INTERVAL = 4, /* fitted to Zen 5 */
 };
 
 static bool can_be_booked(const struct sim_machine *machine, const struct sim_needs *needs) {
@@ -125,9 +126,7 @@ static void make_route(struct route *route, const struct engine *engine,
   for (uint8_t i = 0; needs->uses[0].cycles <= 1 && i < machine->assignment_count; i++) {
     bool is_used = machine->assignments[i].rule == SIM_ASSIGN_IN_TURN ||
                    engine->plan.slots >= machine->shortest_assigned;
-    bool is_spared = machine->assignments[i].spares_untied && needs->use_count == 1 &&
-                     ports == machine->assignments[i].ports;
-    if (is_used && !is_spared && (ports & ~machine->assignments[i].ports) == 0) {
+    if (is_used && (ports & ~machine->assignments[i].ports) == 0) {
       route->assignment = i;
       add_lanes(route, &machine->assignments[i], numbering, ports);
     }
@@ -169,8 +168,49 @@ static bool follows_mispredict(const struct plan *plan, const struct plan_op *op
 static void mark_early_links(const struct plan *plan, struct plan_op *op) {
   for (struct link *link = op->producers; link < op->producers_end; link++) {
     const struct plan_op *producer = plan_producer(plan, (uint32_t)(op - plan->ops), link->gap);
-    link->is_early = link->latency <= 1 && producer->route->wakes_early;
+    link->is_early = producer->route->wakes_early;
     op->has_early_link |= link->is_early;
+  }
+}
+
+/* The load of this pass from which the operation takes a value, extended or not; else NULL. */
+static struct plan_op *feeding_load(const struct plan *plan, struct plan_op *op) {
+  for (const struct link *link = op->producers; link < op->producers_end; link++) {
+    if (link->gap > op - plan->ops) {
+      continue;
+    }
+    struct plan_op *producer = op - link->gap;
+    if (producer > plan->ops && producer[-1].source->step == producer->source->step) {
+      producer--;
+    }
+    if (producer->source->is_load) {
+      return producer;
+    }
+  }
+  return NULL;
+}
+
+/* Loads that wait for their addresses reach the ports out of order. That breaks up a pattern in
+ * which the same port has to take both a load and the one that feeds it. */
+static void loosen_turns(const struct engine *engine) {
+  const struct plan *plan = &engine->plan;
+  unsigned count = 0;
+  for (struct plan_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
+    const struct sim_assignment *assignment = &engine->machine->assignments[op->route->assignment];
+    if (!op->source->is_load || op->route->rule != SIM_ASSIGN_IN_TURN || !assignment->is_loose ||
+        op->route->way_count == assignment->lane_count) {
+      continue;
+    }
+    struct plan_op *feeder = feeding_load(plan, op);
+    if (feeder != NULL && feeder->route->rule == SIM_ASSIGN_IN_TURN &&
+        ++count % LOOSE_TURN_INTERVAL == 0) {
+      struct route *route = arena_copy(engine->arena, feeder->route, 1, sizeof *route);
+      route->rule = SIM_ASSIGN_AT_ISSUE;
+      route->ways = ARENA_NEW(engine->arena, struct way);
+      route->ways->units = route->uses[0].units;
+      route->way_count = 1;
+      feeder->route = route;
+    }
   }
 }
 
@@ -204,6 +244,10 @@ static void find_contended_buses(struct booking *booking) {
   for (struct plan_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
     op->contends_for_bus = (first_units(op) & booking->bus_units) != 0;
     op->is_plain &= !op->contends_for_bus;
+    op->route->yielded_buses = op->route->wakes_early ? booking->bus_units : 0;
+  }
+  for (struct plan_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
+    op->route->yielded_buses = op->result_latency > 1 ? 0 : op->route->yielded_buses;
   }
 }
 
@@ -328,6 +372,7 @@ bool booking_init(struct booking *booking, const struct sim_program *program, bo
     return false;
   }
   route_ops(booking, &numbering);
+  loosen_turns(engine);
   if (machine->one_result_ports != 0) {
     find_contended_buses(booking);
   }

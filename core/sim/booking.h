@@ -41,6 +41,7 @@ struct route {
   struct way *ways;
   struct booked_use *uses;
   uint64_t buffer_counts;
+  uint64_t yielded_buses; /* the units on which it is not picked a cycle before a result is due */
   uint8_t way_count;
   uint8_t use_count;
   uint8_t rule; /* enum sim_assignment_rule */

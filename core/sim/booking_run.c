@@ -6,6 +6,7 @@
 enum {
   /* With SIM_ASSIGN_BY_SLOT, a lane that is this far behind the emptiest is passed over. */
   UNEVEN_BACKLOG = 3,
+  REPICK_CYCLES = 2, /* fitted to Zen 5 */
 };
 
 IN_EACH_VERSION unsigned seen_backlog(const struct booking *booking, const struct way *way) {
@@ -72,6 +73,9 @@ IN_EACH_VERSION struct way *assign(struct booking *booking, const struct route *
 IN_EACH_VERSION uint64_t fit(const struct booking *booking, const struct route *route,
                              const struct way *way, uint32_t cycle, bool is_single) {
   uint64_t booked = booked_cycle(booking, cycle)->units;
+  if (!is_single) {
+    booked |= booked_cycle(booking, cycle + 1)->results & route->yielded_buses;
+  }
   uint64_t taken = lowest_unit(way->units & ~booked);
   for (unsigned i = 1; !is_single && i < route->use_count && taken != 0; i++) {
     uint64_t unit = lowest_unit(route->uses[i].units & ~booked & ~taken);
@@ -86,8 +90,9 @@ IN_EACH_VERSION uint64_t find_room(const struct booking *booking, const struct r
   uint32_t first_open = MAX(way->first_open, booking->now + 1);
   uint32_t start = MAX(*cycle, first_open);
   uint32_t found = start;
-  if (is_single)
+  if (is_single) {
     found += (way->units & ~booked_cycle(booking, start)->units) == 0;
+  }
   uint64_t taken = fit(booking, route, way, found, is_single);
   if (taken == 0) {
     while ((taken = fit(booking, route, way, ++found, is_single)) == 0) {
@@ -144,18 +149,19 @@ IN_EACH_VERSION struct readiness follow_links(const struct booking *booking,
   return cycles;
 }
 
-/* A producer that was ready but had to wait has woken the operation too soon. If it is picked
- * before that is put right, the turn is wasted. Returns the cycle in which it is ready. */
+/* A producer that was ready but had to wait has woken the operation too soon. Each time that it is
+ * picked before its value exists, the turn is wasted. Returns the cycle from which it may issue. */
 IN_EACH_VERSION uint32_t pick_too_soon(const struct booking *booking, const struct way *way,
-                                       uint32_t woken, uint32_t ready) {
-  for (uint32_t cycle = woken; woken < ready && cycle <= ready; cycle++) {
+                                       struct readiness cycles) {
+  uint32_t soonest = cycles.ready;
+  for (uint32_t cycle = cycles.woken; cycles.woken < cycles.ready && cycle <= cycles.ready;) {
     struct booked_cycle *booked = booked_cycle(booking, cycle);
-    if (way->units & ~booked->units) {
-      booked->units |= lowest_unit(way->units & ~booked->units);
-      return MAX(ready, cycle + 1);
-    }
+    uint64_t unit = lowest_unit(way->units & ~booked->units);
+    booked->units |= unit;
+    soonest += unit != 0 && cycle == cycles.ready;
+    cycle += unit != 0 ? REPICK_CYCLES : 1;
   }
-  return ready;
+  return soonest;
 }
 
 /* A slow operation takes the bus from a quick one that would issue later, even an older one. That
@@ -182,7 +188,7 @@ IN_EACH_VERSION uint64_t book_units(struct booking *booking, struct plan_op *op,
   uint32_t cycle;
   if (op->has_early_link) {
     struct readiness cycles = follow_links(booking, op, slot, true);
-    cycle = pick_too_soon(booking, way, cycles.woken, cycles.ready);
+    cycle = pick_too_soon(booking, way, cycles);
   } else {
     cycle = follow_links(booking, op, slot, false).ready;
   }

@@ -110,8 +110,8 @@ static bool is_felt_alike(const struct plan_op *op, const struct booked_op *old,
   uint32_t lasting = op->influence + 1U;
   return cycles_until(then, old->times[TIME_ISSUED] + lasting) ==
              cycles_until(now, new->times[TIME_ISSUED] + lasting) &&
-         (!op->route->wakes_early ||
-          cycles_until(then, old->times[TIME_READY]) == cycles_until(now, new->times[TIME_READY]));
+         (!op->route->wakes_early || cycles_until(then, old->times[TIME_READY] + op->influence) ==
+                                         cycles_until(now, new->times[TIME_READY] + op->influence));
 }
 
 /* The youngest come first, as they are the likeliest to differ. */

@@ -60,7 +60,7 @@ enum sim_assignment_rule {
 struct sim_assignment {
   uint64_t ports; /* it applies if all those of an operation's first use are among these */
   uint64_t lanes[SIM_MAX_LANES];
-  bool spares_untied; /* an operation that needs only any one of its ports chooses at issue */
+  bool is_loose; /* some loads that give others their addresses choose their ports at issue */
   uint8_t lane_count;
   uint8_t first_backlog; /* the lanes with backlogs in earlier assignments */
   enum sim_assignment_rule rule;
@@ -91,8 +91,7 @@ struct sim_machine {
   struct sim_assignment assignments[SIM_MAX_ASSIGNMENTS];
   uint8_t assignment_count;
   unsigned shortest_assigned; /* in a program of fewer slots, backlogs assign nothing */
-  /* An operation of one cycle on these wakes its users there once it is ready, not when it issues.
-   */
+  /* An operation on these wakes its users there once it is ready, not when it issues. */
   uint64_t early_waking_ports;
   /* Each of these has one bus for results. Of two that are due at once, the quicker one waits. */
   uint64_t one_result_ports;

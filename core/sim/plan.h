@@ -71,7 +71,7 @@ struct plan_op {
   uint16_t result_latency;
   uint32_t until_retirable; /* from issue */
   uint64_t price;           /* in a cycle's allowance */
-  const struct route *route;
+  struct route *route;
   /* The youngest operation that must have retired for the bundle to have room: how far back it is,
    * which it is, and the room that is left then. */
   int32_t room_offset;
