@@ -127,7 +127,7 @@ enum cli_status cli_compare_runs(struct cli *cli, struct cli_runs runs,
     return cli_fail(CLI_BAD_INPUT,
                     "each new profile needs one --against=OLD.profile, in the same order");
   }
-  for (size_t i = 0; i < runs.new.count &&status == CLI_OK; i++) {
+  for (size_t i = 0; status == CLI_OK && i < runs.new.count; i++) {
     status = compare_pair(cli, runs.old.items[i], runs.new.items[i], &comparison->workloads);
   }
   return status;

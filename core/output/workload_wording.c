@@ -155,14 +155,14 @@ static void add_bottleneck(struct text *text, const struct finding *before,
   if (!before || !after || !finding_path_explains_run(after)) {
     return;
   }
-  struct bottleneck old = before->bottleneck;
-  struct bottleneck new = after->bottleneck;
-  if (new.hazard != HAZARD_NONE &&new.hazard != old.hazard) {
-    text_printf(text, "; now held by %s", wording_hazard(new.hazard));
-  } else if (new.kind != old.kind &&new.kind != BOTTLENECK_NONE &&
-             old.kind != BOTTLENECK_NONE &&finding_path_explains_run(before)) {
-    text_printf(text, "; now bound by %s (was %s)", bottleneck_names[new.kind],
-                bottleneck_names[old.kind]);
+  struct bottleneck was = before->bottleneck;
+  struct bottleneck now = after->bottleneck;
+  if (now.hazard != HAZARD_NONE && now.hazard != was.hazard) {
+    text_printf(text, "; now held by %s", wording_hazard(now.hazard));
+  } else if (now.kind != was.kind && now.kind != BOTTLENECK_NONE && was.kind != BOTTLENECK_NONE &&
+             finding_path_explains_run(before)) {
+    text_printf(text, "; now bound by %s (was %s)", bottleneck_names[now.kind],
+                bottleneck_names[was.kind]);
   }
 }
 

@@ -117,24 +117,24 @@ static bool is_felt_alike(const struct plan_op *op, const struct booked_op *old,
 /* The youngest come first, as they are the likeliest to differ. */
 static bool match_ops(const struct booked_state *state, const struct booking *booking) {
   const struct plan *plan = &booking->engine.plan;
-  const struct booked_op *old = state->ops + state->op_count;
-  const struct booked_op *new = booked_op(booking, booking->engine.next);
-  if (!booking_has_retired(booking, new - state->in_flight - 1) ||
-      (state->in_flight > 0 && booking_has_retired(booking, new - state->in_flight))) {
+  const struct booked_op *earlier = state->ops + state->op_count;
+  const struct booked_op *later = booked_op(booking, booking->engine.next);
+  if (!booking_has_retired(booking, later - state->in_flight - 1) ||
+      (state->in_flight > 0 && booking_has_retired(booking, later - state->in_flight))) {
     return false;
   }
   uint32_t cycles = booking->now - state->now;
   uint64_t turns = (uint64_t)cycles * booking->retire_turns;
   for (uint32_t back = 1; back <= state->op_count; back++) {
-    old--;
-    new --;
-    if (new->retire_turn - old->retire_turn != turns && back <= state->in_flight) {
+    earlier--;
+    later--;
+    if (later->retire_turn - earlier->retire_turn != turns && back <= state->in_flight) {
       return false;
     }
-    bool is_same = new->times[TIME_ISSUED] - old->times[TIME_ISSUED] ==
-                   cycles &&new->times[TIME_READY] - old->times[TIME_READY] == cycles;
+    bool is_same = later->times[TIME_ISSUED] - earlier->times[TIME_ISSUED] == cycles &&
+                   later->times[TIME_READY] - earlier->times[TIME_READY] == cycles;
     if (!is_same &&
-        !is_felt_alike(plan_producer(plan, 0, back), old, state->now, new, booking->now)) {
+        !is_felt_alike(plan_producer(plan, 0, back), earlier, state->now, later, booking->now)) {
       return false;
     }
   }

@@ -84,22 +84,22 @@ static struct gate_allowance find_allowance(const struct gate_change *change,
 
 static struct gate_change judge(struct arena *arena, const struct source_loop *old,
                                 double threshold) {
-  const struct source_loop *new = old->partner;
+  const struct source_loop *partner = old->partner;
   struct gate_change change = {
-      .id = old->first->id, .old_copies = old->copies, .new_copies = new->copies};
+      .id = old->first->id, .old_copies = old->copies, .new_copies = partner->copies};
   struct verdict_terms terms = {
       .threshold = threshold,
-      .is_same_job = old->width == WIDTH_WIDE || new->width == WIDTH_WIDE,
-      .has_new_tail = old->width == WIDTH_ALONE &&new->width == WIDTH_WIDE,
+      .is_same_job = old->width == WIDTH_WIDE || partner->width == WIDTH_WIDE,
+      .has_new_tail = old->width == WIDTH_ALONE && partner->width == WIDTH_WIDE,
   };
   copies_judge(arena, &change, terms);
   neighbours_review(&change, old, threshold);
-  if (change.verdict == GATE_REGRESSED && new->width == WIDTH_TAIL && source_is_tail(old)) {
+  if (change.verdict == GATE_REGRESSED && partner->width == WIDTH_TAIL && source_is_tail(old)) {
     change.verdict = GATE_EXCUSED;
     change.was_spared = true;
     change.excuse = "it only finishes the job of a wider loop";
   } else if (change.verdict == GATE_REGRESSED && !change.caveat && change.basis == GATE_BY_BYTE &&
-             old->width == WIDTH_WIDE && new->width == WIDTH_ALONE) {
+             old->width == WIDTH_WIDE && partner->width == WIDTH_ALONE) {
     change.caveat = GATE_LOSES_WIDE_LOOP;
   }
   return change;

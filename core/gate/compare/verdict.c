@@ -160,12 +160,14 @@ static double branches_per_iteration(const struct gate_loop *loop) {
 
 /* A branch that was there all along may only have come to look less lopsided. */
 static bool gains_branch(const struct gate_loop *before, const struct gate_loop *after) {
-  const struct gate_cost *old = &before->cost;
-  const struct gate_cost *new = &after->cost;
-  bool has_more = old->slowest == 0 || (!new->has_guessed_path &&branches_per_iteration(after) >
-                                        branches_per_iteration(before));
-  return new->data_branches > old->data_branches &&has_more &&
-         !old->has_guessed_path &&new->calls <= old->calls && !old->is_outer && !new->is_outer;
+  const struct gate_cost *old_cost = &before->cost;
+  const struct gate_cost *new_cost = &after->cost;
+  bool has_more =
+      old_cost->slowest == 0 || (!new_cost->has_guessed_path &&
+                                 branches_per_iteration(after) > branches_per_iteration(before));
+  return new_cost->data_branches > old_cost->data_branches && has_more &&
+         !old_cost->has_guessed_path && new_cost->calls <= old_cost->calls && !old_cost->is_outer &&
+         !new_cost->is_outer;
 }
 
 /* Whether the loops inside them are no longer what their own verdicts compare. */

@@ -125,14 +125,14 @@ static double weigh_rename(struct arena *arena, const struct side *sides, const 
        has_key(&sides[SIDE_BEFORE].objects, object_of(after)))) {
     return 0;
   }
-  const struct profile_function *old = head_of(before);
-  const struct profile_function *new = head_of(after);
+  const struct profile_function *old_head = head_of(before);
+  const struct profile_function *new_head = head_of(after);
   bool has_same_caller =
       before->caller && after->caller && before->caller->counterpart == after->caller;
-  bool has_same_name =
-      same_string(work_source_name(arena, old->function), work_source_name(arena, new->function));
-  bool has_same_file =
-      old->location && new->location &&finding_same_file(old->location, new->location);
+  bool has_same_name = same_string(work_source_name(arena, old_head->function),
+                                   work_source_name(arena, new_head->function));
+  bool has_same_file = old_head->location && new_head->location &&
+                       finding_same_file(old_head->location, new_head->location);
   double same_calls = after->calls > 1 ? SAME_CALLS : BOTH_CALLED_ONCE;
   return work_likeness(&before->work, &after->work) + same_calls * (before->calls == after->calls) +
          SAME_CALLER * has_same_caller + SAME_SOURCE_NAME * has_same_name +

@@ -215,10 +215,11 @@ const char *workload_compare(struct arena *arena, struct workload_totals_list be
     add_notices(arena, &change, changes->threshold);
     *ARENA_PUSH(arena, changes->items, changes->count) = change;
   }
-  for (const struct workload_totals *new = after.items; new < after.items + after.count; new ++) {
-    if (!find_cpu(before, new->cpu)) {
+  for (const struct workload_totals *totals = after.items; totals < after.items + after.count;
+       totals++) {
+    if (!find_cpu(before, totals->cpu)) {
       add_notice(arena, &changes->items[first], "%s is not compared on %s, which %s lacks",
-                 new->name, new->cpu, before.items[0].name);
+                 totals->name, totals->cpu, before.items[0].name);
     }
   }
   return NULL;
