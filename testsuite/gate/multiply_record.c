@@ -1,18 +1,13 @@
-/* multiply_record COPY SLOWDOWN < RECORD > RECORD
+/* multiply_record COPY < RECORD > RECORD
  *
  * Makes a real unit's record into another unit's, with functions and files of its own, since
- * compiling the benchmark's 100,000 loops would take many minutes. SLOWDOWN, 1 or 2, multiplies the
- * cost of every hundredth loop. */
+ * compiling the benchmark's 100,000 loops would take many minutes. */
 #include "base/text.h"
 #include "record/record.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-  SLOWED_EVERY = 100,
-};
 
 /* Gives each string and location the number that it had, which the packed code refers to. */
 static struct record_numbering *move_files(struct arena *arena, const char *copy,
@@ -49,18 +44,6 @@ static void rename_functions(struct arena *arena, const char *copy, struct recor
   record->aliases = aliases;
 }
 
-static void slow_down(const struct record *record, uint32_t slowdown) {
-  size_t count = 0;
-  for (uint32_t i = 0; i < record->code_count; i++) {
-    struct record_loop *loops = (struct record_loop *)record->code[i].loops;
-    for (uint32_t j = 0; j < record->code[i].loop_count; j++) {
-      if (loops[j].height == 0 && count++ % SLOWED_EVERY == 0) {
-        loops[j].facts.iterations_per_pass = 2 / slowdown;
-      }
-    }
-  }
-}
-
 int main(int argc, char **argv) {
   static jmp_buf out_of_memory;
   static struct arena arena;
@@ -76,12 +59,11 @@ int main(int argc, char **argv) {
   struct uoplint_record section = {(const uint8_t *)input.characters, input.length};
   struct record_frame frame;
   struct record record;
-  if (argc != 3 || record_next(&section, &frame) || !record_read(&arena, &arena, frame, &record)) {
-    fputs("usage: multiply_record COPY SLOWDOWN < RECORD > RECORD\n", stderr);
+  if (argc != 2 || record_next(&section, &frame) || !record_read(&arena, &arena, frame, &record)) {
+    fputs("usage: multiply_record COPY < RECORD > RECORD\n", stderr);
     return EXIT_FAILURE;
   }
   rename_functions(&arena, argv[1], &record);
-  slow_down(&record, *argv[2] == '2' ? 2 : 1);
   section = record_write(&arena, move_files(&arena, argv[1], &record.names), &record);
   return fwrite(section.bytes, 1, section.size, stdout) == section.size ? EXIT_SUCCESS
                                                                         : EXIT_FAILURE;

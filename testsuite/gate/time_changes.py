@@ -19,7 +19,8 @@ def timed_ratio(folder: Path, function: str) -> float:
 
 
 def count_disagreements(compiler: str, source: Path, folder: Path) -> int:
-    loops = changes_in(compiler, source, folder, "-fPIC")
+    # Else a loop's time would also change with its place in a cache line.
+    loops = changes_in(compiler, source, folder, "-fPIC", "-falign-loops=64")
     for side in ("before", "after"):
         run("gcc", "-shared", folder / f"{side}.o", "-o", folder / f"{side}.so")
     disagreements = 0
