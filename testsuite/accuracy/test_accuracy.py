@@ -9,9 +9,9 @@ from harness import DATA, ROOT, run
 # The most mean error and the least share within 10%, with each loop's place known and without.
 # Tighten them whenever accuracy improves.
 LIMITS = {
-    "zen5-loops.tsv": {True: (0.035, 0.88), False: (0.042, 0.85)},
-    "zen5-more-loops.tsv": {True: (0.033, 0.89), False: (0.042, 0.86)},
-    "zen5-library-loops.tsv": {True: (0.033, 0.90), False: (0.043, 0.86)},
+    "zen5-loops.tsv": {True: (0.033, 0.89), False: (0.040, 0.86)},
+    "zen5-more-loops.tsv": {True: (0.033, 0.90), False: (0.042, 0.86)},
+    "zen5-library-loops.tsv": {True: (0.032, 0.90), False: (0.042, 0.86)},
 }
 HARD_CASES = read_rows(DATA / "hard-cases.tsv")
 
