@@ -108,8 +108,8 @@ def time_reports(folder: Path) -> bool:
         growth = large.seconds / small.seconds
         is_met &= growth <= MOST_GROWTH and large.megabytes <= 10 * small.megabytes
         print(
-            f"{name_row(shape, size)} {1000 * small.seconds:6.1f} -> {1000 * large.seconds:6.1f} ms,"
-            f" {growth:4.1f} times {small.megabytes:5.0f} -> {large.megabytes:3.0f} MB",
+            f"{name_row(shape, size)} {1000 * small.seconds:6.1f} -> {1000 * large.seconds:6.1f}"
+            f" ms, {growth:4.1f} times {small.megabytes:5.0f} -> {large.megabytes:3.0f} MB",
             flush=True,
         )
     return is_met
