@@ -89,7 +89,9 @@ static struct gate_change judge(struct arena *arena, const struct source_loop *o
       .id = old->first->id, .old_copies = old->copies, .new_copies = partner->copies};
   struct verdict_terms terms = {
       .threshold = threshold,
-      .is_same_job = old->width == WIDTH_WIDE || partner->width == WIDTH_WIDE,
+      .is_same_job = old->width == WIDTH_WIDE || partner->width == WIDTH_WIDE ||
+                     source_spans_iteration(partner, old->first) ||
+                     source_spans_iteration(old, partner->first),
       .has_new_tail = old->width == WIDTH_ALONE && partner->width == WIDTH_WIDE,
   };
   copies_judge(arena, &change, terms);

@@ -77,3 +77,11 @@ struct source_list sources_list(struct arena *arena, struct gate_loop_list loops
   }
   return list;
 }
+
+bool source_spans_iteration(const struct source_loop *inner, const struct gate_loop *whole) {
+  const struct source_loop *parent = inner->previous;
+  return parent && !parent->partner && parent->first->depth + 1 == inner->first->depth &&
+         whole->strides.stride > 0 &&
+         parent->first->cost.inner_trips * gate_bytes_per_iteration(inner->first) ==
+             gate_bytes_per_iteration(whole);
+}

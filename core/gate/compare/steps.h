@@ -37,6 +37,9 @@ static inline bool source_is_tail(const struct source_loop *loop) {
 /* Whether an iteration of each walks through as much data. */
 bool sources_have_same_data(const struct gate_loop *first, const struct gate_loop *second);
 
+/* Whether all the trips of an inner loop walk through what one iteration of `whole` does. */
+bool source_spans_iteration(const struct source_loop *inner, const struct gate_loop *whole);
+
 /* Sets the partners. */
 void match_sources(struct arena *arena, struct source_list old, struct source_list new);
 

@@ -524,3 +524,21 @@ void raise(char *text) {
     text[i] &= ~32;
 }
 #endif
+
+#ifdef SLOWER_WORD_READ_BY_BYTES
+uint64_t fold(const uint8_t *x, size_t n) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < n; i++, x += 8) {
+    uint64_t word = 0;
+#ifdef CHANGED
+    for (int byte = 0; byte < 8; byte++)
+      word = word << 8 | x[byte];
+#else
+    memcpy(&word, x, 8);
+    word = __builtin_bswap64(word);
+#endif
+    sum ^= word;
+  }
+  return sum;
+}
+#endif
