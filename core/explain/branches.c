@@ -204,7 +204,10 @@ uint32_t branches_find_data(const struct study *study, struct branch_map *map) {
 void branches_study(struct study *study) {
   struct branch_map *map = branches_map(study);
   uint32_t count = map ? branches_find_data(study, map) : 0;
-  double cycles = count > 0 ? branch_time_mix(study, map) : 0;
+  if (count == 0) {
+    return;
+  }
+  double cycles = branch_time_mix(study, map);
   if (cycles == 0) {
     return;
   }

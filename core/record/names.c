@@ -67,7 +67,7 @@ static uint32_t add_location(struct record_numbering *numbering,
   own.file = names_string(names, file);
   own.function = names_string(names, function);
   own.inlined_at = names_location(names, inlined_at);
-  uint64_t hash = hash_word((uint64_t)file << 32 | function, hash_word(inlined_at, 0));
+  uint64_t hash = hash_word(file, hash_word(function, hash_word(inlined_at, 0)));
   hash = hash_word((uint64_t)own.column << 32 | own.line, hash);
   struct hash_slot *slot =
       hash_index_find(&numbering->locations, hash, is_location, &(struct wanted_name){names, &own});

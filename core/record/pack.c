@@ -43,19 +43,19 @@ static void put_string(struct packer *packer, const char *string) {
 }
 
 struct wanted_identity {
-  const void *const *addresses;
+  const struct packer *packer;
   const void *address;
 };
 
 static bool is_identity(const void *key, uint32_t number) {
   const struct wanted_identity *wanted = key;
-  return wanted->addresses[number - 1] == wanted->address;
+  return wanted->packer->addresses[number - 1] == wanted->address;
 }
 
 static uint32_t identity_of(struct packer *packer, const void *address) {
   uint64_t hash = hash_word((uintptr_t)address, 0);
   struct hash_slot *slot = hash_index_find(&packer->identities, hash, is_identity,
-                                           &(struct wanted_identity){packer->addresses, address});
+                                           &(struct wanted_identity){packer, address});
   if (!slot->number) {
     *ARENA_PUSH(packer->identities.arena, packer->addresses, packer->code->identity_count) =
         address;
