@@ -46,7 +46,13 @@ bool summary_has_branchy_callee(const struct flow_path *path) {
   return false;
 }
 
-static bool tests_for_rare_value(const struct study *study, struct path_place place) {
+enum value_test {
+  NO_RARE_VALUE,
+  MISSES_RARE_VALUE,
+  MEETS_RARE_VALUE,
+};
+
+static enum value_test test_for_rare_value(const struct study *study, struct path_place place) {
   const struct flow_step *last = branch_step(study->branches, place);
   struct block_code block = {last->instruction, .count = 1};
   for (; block.count <= place.step; block.count++, block.instructions--) {
@@ -55,16 +61,40 @@ static bool tests_for_rare_value(const struct study *study, struct path_place pl
     }
   }
   struct branch_test test = flow_branch_test(study->isa, &block);
-  return test.instruction && test.relation <= ISA_NOT_EQUAL && !test.value.second &&
-         test.instruction->code.opcode_class == ISA_CLASS_COMPARE &&
-         MIN((uint64_t)test.value.constant, -(uint64_t)test.value.constant) > LARGEST_COMMON_VALUE;
+  bool is_rare =
+      test.instruction && test.relation <= ISA_NOT_EQUAL && !test.value.second &&
+      test.instruction->code.opcode_class == ISA_CLASS_COMPARE &&
+      MIN((uint64_t)test.value.constant, -(uint64_t)test.value.constant) > LARGEST_COMMON_VALUE;
+  if (!is_rare) {
+    return NO_RARE_VALUE;
+  }
+  return last->is_taken == (test.relation == ISA_EQUAL) ? MEETS_RARE_VALUE : MISSES_RARE_VALUE;
 }
 
+static bool meets_rare_value(const struct study *study, uint32_t path) {
+  const struct branch_map *map = study->branches;
+  for (struct path_place place = {path, 0}; place.step < map->paths[path]->step_count;
+       place.step++) {
+    if (branch_goes_by_data(branch_at(map, place)) &&
+        test_for_rare_value(study, place) == MEETS_RARE_VALUE) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Neither a test for a rare value counts, nor a branch that only such a value leads to. */
 static uint32_t count_even_branches(const struct study *study) {
+  const struct branch_map *map = study->branches;
+  uint64_t rare_paths = 0;
+  for (uint32_t i = 0; map && i < map->path_count; i++) {
+    rare_paths |= meets_rare_value(study, i) ? bit(i) : 0;
+  }
   uint32_t count = 0;
-  for (uint32_t i = 0; study->branches && i < study->branches->branch_count; i++) {
-    const struct branch *branch = study->branches->branches[i];
-    count += branch_goes_by_data(branch) && !tests_for_rare_value(study, branch->ways[0]);
+  for (uint32_t i = 0; map && i < map->branch_count; i++) {
+    const struct branch *branch = map->branches[i];
+    count += branch_goes_by_data(branch) && (branch->path_mask & ~rare_paths) != 0 &&
+             test_for_rare_value(study, branch->ways[0]) == NO_RARE_VALUE;
   }
   return MIN(count, study->data_branch_count);
 }

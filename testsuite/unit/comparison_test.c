@@ -62,6 +62,11 @@ static void a_main_path_may_not_gain_an_unknown_cost(void) {
 
 static void branches_on_data_are_compared_unpredicted(void) {
   const char *branchy = EACH(1) " fastest=1 slowest=2 average=1.5 data_branches=1 mispredicts=9";
+  ASSERT_CONTAINS(
+      compare(LOOP("1", HERE, SUM " call=1", EACH(7) " calls=1"),
+              LOOP("a", HERE, SUM,
+                   EACH(1) " fastest=1 slowest=8 calls=1 data_branches=1 mispredicts=20")),
+      "improved");
   ASSERT_CONTAINS(compare(LOOP("1", HERE, SUM, EACH(4)),
                           arena_printf(test_arena, LOOP("a", HERE, SUM, "%s"), branchy)),
                   "regressed 1>a: 4.0 -> 10.0");
@@ -73,6 +78,7 @@ static void branches_on_data_are_compared_unpredicted(void) {
 static void a_guess_fails_only_if_it_is_much_slower(void) {
   ASSERT_CONTAINS(COSTS(EACH(10) " guessed_path", EACH(13) " guessed_path"), "incomparable");
   ASSERT_CONTAINS(COSTS(EACH(10), EACH(13) " bottleneck=ports"), "incomparable");
+  ASSERT_CONTAINS(COSTS(EACH(10), EACH(13) " bottleneck=front-end"), "incomparable");
   ASSERT_CONTAINS(COSTS(EACH(10), EACH(13) " bottleneck=latency"), "regressed");
   ASSERT_CONTAINS(COSTS(EACH(10) " guessed_path", EACH(16) " guessed_path"), "regressed");
   ASSERT_CONTAINS(COSTS(EACH(2) " outer open_loop inner=8", EACH(5) " outer open_loop inner=8"),
@@ -131,6 +137,20 @@ static void a_loop_is_found_among_new_neighbours(void) {
   ASSERT_CONTAINS(changes, "new >c");
 }
 
+static void a_loop_that_moved_unchanged_is_not_taken_for_a_new_one(void) {
+  const char *changes = compare(LOOP("1", HERE "origin g\n", SUM, EACH(2)),
+                                LOOP("a", HERE "origin h\n", "load=2 fadd=1 add=1 branch=1",
+                                     EACH(9)) LOOP("b", IN("a.c", "k"), SUM, EACH(2)));
+  ASSERT_CONTAINS(changes, "unchanged 1>b");
+}
+
+#define GUESSED_NEST(id, bytes)                                                                    \
+  LOOP(id, HERE "data stride=" #bytes " bytes=" #bytes "\n", SUM, EACH(9) " outer guessed_path")
+
+static void the_strides_of_a_guessed_path_rescale_no_nest(void) {
+  ASSERT_CONTAINS(compare(GUESSED_NEST("1", 32), GUESSED_NEST("a", 8)), "unchanged");
+}
+
 static void of_two_twins_the_changed_one_is_blamed(void) {
   const char *changes = compare(LOOP("1", HERE, SUM, EACH(2)) LOOP("2", HERE, SUM, EACH(2)),
                                 LOOP("a", HERE, SUM, EACH(9)) LOOP("b", HERE, SUM, EACH(2)));
@@ -164,6 +184,9 @@ static void a_slowdown_off_the_likeliest_path_counts_unless_it_is_rare(void) {
   ASSERT_CONTAINS(COSTS(EACH(2), EACH(2) " fastest=2 slowest=8 average=4"),
                   "regressed 1>a: 2.0 -> 4.0 cycles per iteration on average");
   ASSERT_CONTAINS(COSTS(EACH(2), EACH(2) " fastest=2 slowest=8 average=2"), "unchanged");
+  ASSERT_CONTAINS(COSTS(EACH(2) " fastest=2 slowest=400 average=100",
+                        EACH(2) " fastest=2 slowest=408 average=102"),
+                  "unchanged");
   ASSERT_CONTAINS(
       COSTS(EACH(2) " fastest=2 slowest=8 average=3", EACH(2) " fastest=2 slowest=8 average=5"),
       "unchanged");
@@ -246,6 +269,8 @@ CU_TestInfo comparison_tests[] = {
     TEST(more_elements_at_a_time_are_not_larger_or_sparser_ones),
     TEST(a_new_guess_at_the_likeliest_path_is_no_change),
     TEST(a_loop_is_found_among_new_neighbours),
+    TEST(a_loop_that_moved_unchanged_is_not_taken_for_a_new_one),
+    TEST(the_strides_of_a_guessed_path_rescale_no_nest),
     TEST(of_two_twins_the_changed_one_is_blamed),
     TEST(only_a_loop_in_the_same_place_is_a_rewrite),
     TEST(a_loop_is_followed_to_its_new_home),

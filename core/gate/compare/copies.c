@@ -161,6 +161,19 @@ static bool repeats_old_copy(const struct poll *poll, const struct gate_loop *co
   return false;
 }
 
+/* A compiler may make two nested loops of one, or give a loop that is made with `goto` the line of
+ * one that it holds. Returns the inner one, or NULL. */
+static const struct gate_loop *find_copy_within(struct gate_loop_list copies,
+                                                const struct gate_loop *copy) {
+  for (size_t i = 0; i < copies.count && copy->cost.is_outer && !copy->object; i++) {
+    const struct gate_loop *other = &copies.items[i];
+    if (other->depth > copy->depth && gate_hash_instance(other) == gate_hash_instance(copy)) {
+      return other;
+    }
+  }
+  return NULL;
+}
+
 /* A copy for a new caller is new code. One beside a known copy, from unswitching, a stale file or
  * another configuration, must not be slower than every old path. */
 static void judge_extra_copies(struct arena *arena, struct poll *poll, struct entries left) {
@@ -185,7 +198,8 @@ static void judge_extra_copies(struct arena *arena, struct poll *poll, struct en
     uint64_t key = gate_hash_instance(entry->copy);
     if (entry->unpaired > 0 && *(int64_t *)table_find(&instances, &key, sizeof key) > 0 &&
         judge_pair(poll, &worst, entry->copy).verdict == GATE_REGRESSED &&
-        !repeats_old_copy(poll, entry->copy)) {
+        !repeats_old_copy(poll, entry->copy) &&
+        !(poll->changed_count == 0 && find_copy_within(new, entry->copy))) {
       struct gate_change change = judge_pair(poll, slowest, entry->copy);
       change.caveat = change.caveat ? change.caveat : GATE_EXTRA_COPY;
       vote(poll, &change, entry->unpaired);
@@ -217,11 +231,28 @@ static struct entries entries_of(struct arena *arena, struct gate_loop_list copi
   return entries;
 }
 
+/* Where one loop has become two that step alike, the inner has its usual path. */
+static void drop_outer_halves(struct entries entries, const struct gate_change *change) {
+  for (size_t i = 0; i < change->old_copies.count; i++) {
+    if (change->old_copies.items[i].cost.is_outer) {
+      return;
+    }
+  }
+  for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+    const struct gate_loop *inner = find_copy_within(change->new_copies, entry->copy);
+    if (inner && inner->strides.stride > 0 &&
+        inner->strides.stride == entry->copy->strides.stride) {
+      entry->unpaired = 0;
+    }
+  }
+}
+
 void copies_judge(struct arena *arena, struct gate_change *change, struct verdict_terms terms) {
   struct poll poll = {terms, .blank = *change};
   struct arena_mark mark = arena_mark(arena);
   struct entries sides[SIDES] = {entries_of(arena, change->old_copies),
                                  entries_of(arena, change->new_copies)};
+  drop_outer_halves(sides[NEW], change);
   for (size_t i = 0; i < COUNT_OF(groupings) && sides[OLD].count > 0 && sides[NEW].count > 0; i++) {
     pair_by(&poll, sides, groupings[i]);
   }

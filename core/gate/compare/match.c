@@ -19,6 +19,7 @@ enum {
   BY_FILE_NAME = 4,
   BY_HOST = 8,
   BY_WIDTH = 16,
+  BY_CODE = 32,
   /* How far apart two changed loops may be in their group's order. It keeps the work linear. */
   REACH = 24,
   MOST_ROUNDS = 3, /* later ones find loops that both changed and moved */
@@ -29,6 +30,7 @@ static const unsigned keys[] = {
     BY_WIDTH | BY_ORIGIN | BY_FILE_NAME, /* the file was moved */
     BY_WIDTH | BY_ORIGIN,                /* the file was renamed, or the function moved */
     BY_ORIGIN | BY_FILE_NAME,            /* it became a tail, or is one no longer */
+    BY_WIDTH | BY_FILE_NAME | BY_CODE,   /* it went, unchanged, into another function */
     BY_WIDTH | BY_HOST,                  /* it went into an inlined helper, or came out of one */
     BY_WIDTH | BY_FILE_NAME,             /* the function was renamed, split or folded */
     BY_WIDTH,                            /* and moved too */
@@ -38,6 +40,8 @@ static const double SAME_DATA_BONUS = 0.3;
 static const double SAME_NESTING_BONUS = 0.25;
 static const double SAME_COST_BONUS = 0.1;
 static const double LIKE_NAME_BONUS = 0.5;
+static const double LIKE_ODDS_BONUS = 0.5;
+static const double MOST_ODDS_RATIO = 8;
 /* Of the shorter of two names, that a rename keeps at its start and its end. */
 static const double LIKE_NAME_SHARE = 0.8;
 
@@ -221,6 +225,12 @@ static bool may_have_moved(const struct groups *groups, const struct entry *old,
   return signs >= 2;
 }
 
+/* Few edits make a loop far more or less likely to run, and a large function has many like ones. */
+static bool are_entered_alike(const struct gate_loop *before, const struct gate_loop *after) {
+  double less = MIN(before->entry_odds, after->entry_odds);
+  return less == 0 || MAX(before->entry_odds, after->entry_odds) <= MOST_ODDS_RATIO * less;
+}
+
 /* Negative if they are not to be paired. A loop that stands where another stood, in the same
  * function, is that loop rewritten, however different it looks. */
 static double score(const struct groups *groups, const struct entry *old, const struct entry *new) {
@@ -234,7 +244,8 @@ static double score(const struct groups *groups, const struct entry *old, const 
     may_pair = is_alike || (took_its_place && groups->parts & BY_WIDTH) ||
                sources_have_same_data(before, after);
   } else if (groups->parts & BY_HOST) {
-    may_pair = is_alike || (groups->all[OLD].count == 1 && groups->all[NEW].count == 1);
+    may_pair = are_entered_alike(before, after) &&
+               (is_alike || (groups->all[OLD].count == 1 && groups->all[NEW].count == 1));
   } else {
     may_pair = may_have_moved(groups, old, new, took_its_place);
     likeness += are_like_names(before->origin, after->origin) ? LIKE_NAME_BONUS : 0;
@@ -246,6 +257,7 @@ static double score(const struct groups *groups, const struct entry *old, const 
                 (before->cost.is_cold == after->cost.is_cold);
   return likeness + took_its_place + SAME_NESTING_BONUS * nesting +
          (gate_costs_are_close(&before->cost, &after->cost) ? SAME_COST_BONUS : 0) +
+         (are_entered_alike(before, after) ? LIKE_ODDS_BONUS : 0) +
          (sources_have_same_data(before, after) ? SAME_DATA_BONUS : 0);
 }
 
@@ -325,7 +337,7 @@ static void pair_by(struct arena *arena, const struct source_list lists[SIDES], 
       pair_in_place(groups.all);
     }
     pair_same_code(&groups);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MOST_ROUNDS && !(parts & BY_CODE); round++) {
       if (!pair_in_order(&groups)) {
         break;
       }

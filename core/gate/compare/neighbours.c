@@ -12,6 +12,8 @@ enum {
  */
 static const double AS_LIKELY = 0.75;
 static const double EVEN = 0.99;
+/* It takes about three unlikely tests in a row for a compiler to guess such odds. */
+static const double SELDOM = 0.05;
 
 static struct source_loop *step(const struct source_loop *loop, int direction) {
   return direction < 0 ? loop->previous : loop->next;
@@ -88,21 +90,59 @@ static bool is_tangled(const struct gate_loop *loop) {
   return loop->cost.has_guessed_path || branches >= FEWEST_TANGLED_BRANCHES;
 }
 
+/* Machine loops of one source line lie in one another, as where `continue` and `goto` abound. */
+static bool has_tangled_copies(struct gate_loop_list copies) {
+  const struct gate_loop *tangled = NULL;
+  for (const struct gate_loop *copy = copies.items; copy < copies.items + copies.count; copy++) {
+    tangled = copy->cost.is_outer && is_tangled(copy) ? copy : tangled;
+  }
+  for (size_t i = 0; tangled && i < copies.count; i++) {
+    if (copies.items[i].depth != tangled->depth &&
+        gate_hash_instance(&copies.items[i]) == gate_hash_instance(tangled)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /* In a web of branches, such as a state machine's, the compiler decides which cycles are loops and
  * which of them holds which. */
 static bool is_nested_otherwise(const struct gate_change *change, const struct source_loop *old) {
   bool has_other_nest = change->before->cost.is_outer != change->after->cost.is_outer ||
                         has_lone_outer_neighbour(old) || has_lone_outer_neighbour(old->partner);
-  bool was_tangled =
-      is_tangled(change->before) || (has_lone_outer_neighbour(old) && is_tangled(change->after));
+  bool was_tangled = is_tangled(change->before) || has_tangled_copies(change->new_copies) ||
+                     (has_lone_outer_neighbour(old) && is_tangled(change->after));
   return has_other_nest && was_tangled &&
          (!gate_is_unbounded(change) || change->caveat == GATE_GAINS_LOOP);
+}
+
+/* The loops in it are all seldom entered, and a pass that enters none is no slower. */
+static bool gains_only_rare_loops(const struct gate_change *change, const struct source_loop *outer,
+                                  double threshold) {
+  const struct gate_cost *after = &change->after->cost;
+  if (change->caveat != GATE_GAINS_LOOP || change->basis != GATE_BY_ITERATION ||
+      after->calls > change->before->cost.calls ||
+      verdict_exceeds(gate_fastest_path(after) / after->iterations / change->old_figure,
+                      threshold)) {
+    return false;
+  }
+  uint32_t depth = outer->first->depth;
+  const struct source_loop *inner = outer->next;
+  for (; inner && inner->first->depth > depth; inner = inner->next) {
+    double odds = inner->first->entry_odds;
+    if (inner->first->depth == depth + 1 && (odds == 0 || odds >= SELDOM)) {
+      return false;
+    }
+  }
+  return inner != outer->next;
 }
 
 void neighbours_review(struct gate_change *change, const struct source_loop *old,
                        double threshold) {
   if (change->verdict == GATE_REGRESSED && is_nested_otherwise(change, old)) {
     verdict_withhold(change, GATE_OTHER_NEST);
+  } else if (gains_only_rare_loops(change, old->partner, threshold)) {
+    verdict_withhold(change, GATE_RARE_LOOP);
   }
   if (change->basis != GATE_BY_ITERATION || change->caveat != GATE_NO_CAVEAT ||
       change->measure != GATE_LIKELIEST_PATH || change->before->cost.is_outer) {

@@ -64,6 +64,10 @@ static enum gate_basis choose_basis(const struct gate_change *change, bool is_sa
   const struct gate_loop *before = change->before;
   const struct gate_loop *after = change->after;
   bool has_iterations = gate_is_per_iteration(change);
+  if (has_iterations && before->cost.has_guessed_path && after->cost.has_guessed_path &&
+      before->cost.is_outer) {
+    return GATE_BY_ITERATION; /* its strides are only those of one path */
+  }
   double expected = has_iterations ? (double)after->cost.iterations / before->cost.iterations : 1;
   bool has_same_precision =
       (before->histogram.counts[BIN_DOUBLE] > 0) == (after->histogram.counts[BIN_DOUBLE] > 0);
@@ -150,6 +154,7 @@ static struct rise rise_over_paths(const struct figures *from, const struct figu
   if (average > MAX(rise.cycles, 0)) {
     rise.measure = GATE_AVERAGE_PATH;
     rise.cycles = average;
+    rise.from = MAX(from->likeliest, from->average) + from->unseen;
   }
   return rise;
 }
@@ -158,16 +163,17 @@ static double branches_per_iteration(const struct gate_loop *loop) {
   return (double)loop->histogram.counts[BIN_BRANCH] / MAX(loop->cost.iterations, 1);
 }
 
-/* A branch that was there all along may only have come to look less lopsided. */
+/* An old branch may only have come to look less lopsided, or have come out of a callee. */
 static bool gains_branch(const struct gate_loop *before, const struct gate_loop *after) {
   const struct gate_cost *old_cost = &before->cost;
   const struct gate_cost *new_cost = &after->cost;
   bool has_more =
       old_cost->slowest == 0 || (!new_cost->has_guessed_path &&
                                  branches_per_iteration(after) > branches_per_iteration(before));
+  bool spares_call = after->histogram.counts[BIN_CALL] < before->histogram.counts[BIN_CALL];
   return new_cost->data_branches > old_cost->data_branches && has_more &&
-         !old_cost->has_guessed_path && new_cost->calls <= old_cost->calls && !old_cost->is_outer &&
-         !new_cost->is_outer;
+         !old_cost->has_guessed_path && new_cost->calls <= old_cost->calls && !spares_call &&
+         !old_cost->is_outer && !new_cost->is_outer;
 }
 
 /* Whether the loops inside them are no longer what their own verdicts compare. */
@@ -182,10 +188,11 @@ static bool differ_in_nesting(const struct gate_change *change) {
          (has_other_trips && !before->has_open_loop && !after->has_open_loop);
 }
 
-/* The order of instructions decides which port each is given, in the model and in the CPU, but not
- * always alike. */
+/* The order and the sizes of instructions decide how each is fetched and which port it is given, in
+ * the model and in the CPU, but not always alike. */
 static bool is_only_reordered(const struct gate_change *change, const struct gate_cost *slower) {
-  return (slower->bottleneck == BOTTLENECK_PORTS || slower->bottleneck == BOTTLENECK_DISPATCH) &&
+  return (slower->bottleneck == BOTTLENECK_PORTS || slower->bottleneck == BOTTLENECK_DISPATCH ||
+          slower->bottleneck == BOTTLENECK_FRONT_END) &&
          change->before->cost.iterations == change->after->cost.iterations &&
          histogram_equals(&change->before->histogram, &change->after->histogram) &&
          mnemonics_equal(change->before->mnemonics, change->after->mnemonics);
@@ -257,7 +264,8 @@ static enum gate_caveat find_unbounded(const struct gate_change *change, double 
     return GATE_GAINS_UNMODELLED;
   }
   bool lost_call = after->unknown_calls < before->unknown_calls;
-  if (after->has_open_loop && !gate_runs_loops(before) && !lost_call && !before->has_guessed_path) {
+  bool ran_loops = gate_runs_loops(before) || before->inner_width > 0;
+  if (after->has_open_loop && !ran_loops && !lost_call && !before->has_guessed_path) {
     return GATE_GAINS_LOOP;
   }
   bool walks_otherwise =

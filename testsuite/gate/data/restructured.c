@@ -542,3 +542,133 @@ uint64_t fold(const uint8_t *x, size_t n) {
   return sum;
 }
 #endif
+
+#ifdef SAME_WITH_TESTS_BEHIND_A_RARE_VALUE
+struct token {
+  int partner;
+  char kind, flags;
+};
+uint32_t clear(struct token *tokens, int first, int end) {
+  uint32_t state = 1;
+  for (int i = first; i < end; i++) {
+#ifdef CHANGED
+    if (tokens[i].kind == '[' && tokens[i].flags & 64 && tokens[i].partner >= end)
+      tokens[tokens[i].partner].kind = 'D';
+#endif
+    state = state * 16777619u ^ tokens[i].flags;
+  }
+  return state;
+}
+#endif
+
+#ifdef SAME_WITH_A_LOOP_BEHIND_RARE_VALUES
+uint32_t hash(const uint8_t *x, size_t n) {
+  uint32_t state = 1;
+  for (size_t i = 0; i < n; i++) {
+    state = state * 16777619u ^ x[i];
+#ifdef CHANGED
+    if (x[i] == '<' && x[i + 1] == '!' && x[i + 2] == '-' && x[i + 3] == '-' && x[i + 4] == ' ' &&
+        x[i + 5] == '#' && x[i + 6] == '#')
+      for (const uint8_t *at = x + i; *at != '>'; at++)
+        state ^= *at;
+#endif
+  }
+  return state;
+}
+#endif
+
+#ifdef SLOWER_BESIDE_A_LOOP_BEHIND_RARE_VALUES
+uint32_t hash(const uint8_t *x, size_t n) {
+  uint32_t state = 1;
+  for (size_t i = 0; i < n; i++) {
+    state = PICK(state, state % (x[i] | 1024)) * 16777619u ^ x[i];
+#ifdef CHANGED
+    if (x[i] == '<' && x[i + 1] == '!' && x[i + 2] == '-' && x[i + 3] == '-' && x[i + 4] == ' ' &&
+        x[i + 5] == '#' && x[i + 6] == '#')
+      for (const uint8_t *at = x + i; *at != '>'; at++)
+        state ^= *at;
+#endif
+  }
+  return state;
+}
+#endif
+
+#ifdef SAME_BESIDE_A_LIKE_LOOP_THAT_SELDOM_RUNS
+static inline uint64_t mix(const uint64_t *x, size_t n, uint64_t state) {
+  for (size_t i = 0; i < n; i++)
+    state = state * 5 + x[i];
+  return state;
+}
+static inline uint64_t audit(const uint64_t *x, size_t n, uint64_t state, uint64_t prime) {
+  for (size_t i = 0; i < n; i++)
+    state = state * prime + x[i];
+  return state;
+}
+#ifdef CHANGED
+APART uint64_t blend(const uint64_t *x, size_t n) {
+  for (size_t i = 0, state = 1;; state = state * 5 + x[i++])
+    if (i == n)
+      return state;
+}
+#endif
+uint64_t digest(const uint64_t *x, size_t n, const volatile int *modes) {
+#ifdef CHANGED
+  if (modes[0] == 11 && modes[1] == 12 && modes[2] == 13 && modes[3] == 14 && modes[4] == 15 &&
+      modes[5] == 16 && modes[6] == 17)
+    return audit(x, n, 1, modes[7]);
+  return ~blend(x, n);
+#else
+  return ~mix(x, n, 1);
+#endif
+}
+#endif
+
+#ifdef SAME_WITH_A_GOTO_ROUND_A_LOOP
+#define SKIP_BLANKS(at)                                                                            \
+  again:                                                                                           \
+  __asm__ volatile("" : "+r"(at));                                                                 \
+  for (; *at == ' '; at++)                                                                         \
+    OPAQUE(at);                                                                                    \
+  PICK(                                                                                            \
+      , if (*at == '\\') {                                                                         \
+        at += at[1];                                                                               \
+        goto again;                                                                                \
+      })
+const char *skip(const char *at) {
+  SKIP_BLANKS(at)
+  return at;
+}
+#endif
+
+#ifdef SAME_WHEN_THE_COMPILER_SPLITS_A_LOOP
+int stays_below(const char *path, size_t n) {
+#ifdef CHANGED
+  for (; n > 0 && *path; path++, n--)
+    if ((*path == '/' || *path == ':') && n >= 2 && path[1] == '.' && n > 2 && path[2] == '.')
+      return 0;
+  return n == 0;
+#else
+  for (; *path && n > 0; path++, n--)
+    if ((*path == '/' || *path == ':') && n >= 2 && path[1] == '.' && path[2] == '.')
+      return 0;
+  return 1;
+#endif
+}
+#endif
+
+#ifdef SAME_WHEN_A_CALLEE_MAY_STOP_EARLY
+APART uint64_t climb(uint64_t state) {
+#pragma GCC unroll 1
+  for (int level = 0; level < 8; level++) {
+    state = state * 0x9e3779b97f4a7c15 + level;
+    PICK(, if (RARELY(state == 77)) return 0);
+  }
+  return state;
+}
+uint64_t climb_all(const uint64_t *x, size_t n) {
+  uint64_t state = 1;
+  for (size_t i = 0; i < n; i++)
+    state = climb(state ^ x[i]);
+  return state;
+}
+#endif
