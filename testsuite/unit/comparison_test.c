@@ -83,6 +83,10 @@ static void a_guess_fails_only_if_it_is_much_slower(void) {
   ASSERT_CONTAINS(COSTS(EACH(10) " guessed_path", EACH(16) " guessed_path"), "regressed");
   ASSERT_CONTAINS(COSTS(EACH(2) " outer open_loop inner=8", EACH(5) " outer open_loop inner=8"),
                   "incomparable");
+  ASSERT_CONTAINS(COSTS(EACH(6) " fastest=6 slowest=98 guessed_path",
+                        EACH(39) " fastest=39 slowest=99 guessed_path"),
+                  "regressed");
+  ASSERT_CONTAINS(COSTS(EACH(2) " outer", EACH(39) " outer open_loop inner_width=1"), "regressed");
   ASSERT_CONTAINS(COSTS(EACH(2) " outer inner=8", EACH(5) " outer inner=8"), "regressed");
   ASSERT_CONTAINS(COSTS(EACH(2) " outer inner=800", EACH(5) " outer inner=800"), "unchanged");
 }

@@ -110,7 +110,9 @@ static bool has_tangled_copies(struct gate_loop_list copies) {
 static bool is_nested_otherwise(const struct gate_change *change, const struct source_loop *old) {
   bool has_other_nest = change->before->cost.is_outer != change->after->cost.is_outer ||
                         has_lone_outer_neighbour(old) || has_lone_outer_neighbour(old->partner);
-  bool was_tangled = is_tangled(change->before) || has_tangled_copies(change->new_copies) ||
+  bool are_few_slower = change->slower_count <= gate_count_copies(change->new_copies) / 2;
+  bool was_tangled = is_tangled(change->before) ||
+                     (are_few_slower && has_tangled_copies(change->new_copies)) ||
                      (has_lone_outer_neighbour(old) && is_tangled(change->after));
   return has_other_nest && was_tangled &&
          (!gate_is_unbounded(change) || change->caveat == GATE_GAINS_LOOP);

@@ -144,7 +144,8 @@ static struct rise rise_over_paths(const struct figures *from, const struct figu
   struct rise rise = {GATE_LIKELIEST_PATH, MIN(likeliest, MAX(fastest, slowest)),
                       from->likeliest + from->unseen, GATE_NO_CAVEAT};
   if (from->cost->has_guessed_path || to->cost->has_guessed_path) {
-    rise.cycles = MIN(likeliest, slowest);
+    bool are_all_slower = slowest > 0 && to->fastest > SURE_FACTOR * from->fastest;
+    rise.cycles = are_all_slower ? rise.cycles : MIN(likeliest, slowest);
     rise.doubt = GATE_GUESSED_PATH;
     return rise;
   }
@@ -329,9 +330,10 @@ static bool searches_otherwise(const struct gate_loop *scan, const struct gate_l
 /* A wider inner loop takes longer to start and to end, as does one that has moved into a callee.
  * And nobody writes vector code for a few trips. */
 static bool expects_long_stays(const struct gate_cost *before, const struct gate_cost *after) {
+  uint32_t old_width = before->has_open_loop ? before->inner_width : MAX(before->inner_width, 1);
   bool is_outlined = before->has_open_loop && before->is_outer && !after->is_outer;
   return after->has_open_loop &&
-         (after->inner_width > before->inner_width || is_outlined || after->has_vector_kernel);
+         (after->inner_width > old_width || is_outlined || after->has_vector_kernel);
 }
 
 static void judge_slower(struct gate_change *change, struct rise rise, struct verdict_terms terms) {

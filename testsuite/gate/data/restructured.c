@@ -672,3 +672,23 @@ uint64_t climb_all(const uint64_t *x, size_t n) {
   return state;
 }
 #endif
+
+#ifdef SAME_IN_A_WEB_OF_BRANCHES
+#define STEP(at, mask)                                                                             \
+  if (at[1] & mask)                                                                                \
+    __asm__ volatile("" : "+r"(at));
+#define SKIP_BLANKS(at)                                                                            \
+  again:                                                                                           \
+  __asm__ volatile("" : "+r"(at));                                                                 \
+  for (; *at == ' '; at++)                                                                         \
+    PICK(*count *= *at, OPAQUE(at));                                                               \
+  PICK(                                                                                            \
+      , if (*at == '\\') {                                                                         \
+        STEP(at, 1) STEP(at, 2) STEP(at, 4) STEP(at, 8) STEP(at, 16) STEP(at, 32) at += at[1];     \
+        goto again;                                                                                \
+      })
+const char *skip(const char *at, volatile char *count) {
+  SKIP_BLANKS(at)
+  return at;
+}
+#endif
