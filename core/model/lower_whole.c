@@ -139,7 +139,8 @@ static void read_registers(struct lowering *lowering, const struct matched *matc
   bool sees_idioms = !lowering->cpu->table_machine.is_in_order;
   for (unsigned i = 0; i < matched->code->read_count; i++) {
     const struct isa_register_access *read = &matched->code->reads[i];
-    if (!(seen & bit(read->index)) || (sees_idioms && is_ignored(&matched->match, read))) {
+    bool is_seen = read->index >= 64 || (seen & bit(read->index)) != 0;
+    if (!is_seen || (sees_idioms && is_ignored(&matched->match, read))) {
       continue;
     }
     const struct isa_register_info *info = info_of(lowering, read->reg);
