@@ -15,6 +15,14 @@ LLVM_MCA = "llvm-mca-22"
 Argument = Union[str, Path]
 
 
+def environment_for(*command: Argument) -> dict[str, str]:
+    """The sanitized tests preload ASan for compilers' sake, and no tracer can run it."""
+    environment = {**os.environ, "LC_ALL": "C"}
+    if (UOPLINT, "run") in zip(command, command[1:]):
+        environment.pop("LD_PRELOAD", None)
+    return environment
+
+
 def run(
     *command: Argument,
     status: Optional[int] = 0,
@@ -27,7 +35,7 @@ def run(
         [str(word) for word in command],
         input=stdin,
         cwd=cwd,
-        env={**os.environ, "LC_ALL": "C", **(env or {})},
+        env={**environment_for(*command), **(env or {})},
         capture_output=True,
         text=True,
         errors="replace",

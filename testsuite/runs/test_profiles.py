@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import UOPLINT, analyze, run
+from harness import UOPLINT, analyze, environment_for, run
 from plugin.compilers import line_of
 
 DATA = Path(__file__).parent / "data"
@@ -203,6 +203,7 @@ def test_a_terminal_shows_progress_until_ctrl_c(built, tmp_path):
     ours, theirs = pty.openpty()
     with subprocess.Popen([UOPLINT, "run", built / "parts", "spin"], cwd=tmp_path, stdout=theirs,
                           stderr=theirs, stdin=subprocess.DEVNULL,
+                          env=environment_for(UOPLINT, "run"),
                           preexec_fn=heed_ctrl_c) as process:
         os.close(theirs)
         seen = b""
