@@ -10,8 +10,11 @@ from gate.rounds import CHANGES, COMPILERS, baseline_of, check, write
 from harness import UOPLINT, run
 from plugin.compilers import require
 
-RESTRUCTURED = CHANGES.with_name("restructured.c")
-CASES = re.findall(r"^#ifdef ((?:SLOWER|SAME)_\w+)", RESTRUCTURED.read_text(), re.M)
+CASES = {
+    case: source
+    for source in (CHANGES.with_name("restructured.c"), CHANGES.with_name("paths.c"))
+    for case in re.findall(r"^#ifdef ((?:SLOWER|SAME)_\w+)", source.read_text(), re.M)
+}
 LOOP = """unsigned {name}(const unsigned *x, long n, unsigned m) {{
   unsigned sum = 1;
   {pragma}
@@ -48,9 +51,9 @@ def verdicts(new, old, *arguments, status=0):
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_work_that_moves_gets_the_right_verdict(compiler, case, tmp_path):
-    old = record(RESTRUCTURED, tmp_path / "old.o", f"-D{case}", compiler=compiler)
-    new = record(RESTRUCTURED, tmp_path / "new.o", f"-D{case}", "-DCHANGED", compiler=compiler)
+def test_a_change_gets_the_right_verdict(compiler, case, tmp_path):
+    old = record(CASES[case], tmp_path / "old.o", f"-D{case}", compiler=compiler)
+    new = record(CASES[case], tmp_path / "new.o", f"-D{case}", "-DCHANGED", compiler=compiler)
     status = int(case.startswith("SLOWER"))
     result = against(new, old, status=None)
     assert result.returncode == status, result.stdout + result.stderr
