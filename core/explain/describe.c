@@ -416,7 +416,7 @@ static void describe_ports(struct study *study, struct shares *shares, bool stat
     add_share(study, shares, op, cycles);
     study->is_culprit[study_op(study, op)->step] |= cycles > 0;
   }
-  const char *label = pressure_label_of_set(study->arena, study->scenario.machine, &set);
+  const char *label = pressure_label(study->arena, study->scenario.machine, &set);
   unsigned percent = (unsigned)(100 * MIN(set.cycles / study->cycles, 1) + 0.5);
   struct share line = take_heaviest_line(shares);
   struct text text = {.arena = study->arena};

@@ -47,7 +47,7 @@ static void list_saturated(const struct study *study, struct finding *finding) {
     if (busy >= SATURATED_SHARE && !(set->ports & listed)) {
       listed |= set->ports;
       *ARENA_PUSH(study->arena, saturated, finding->saturated_count) = (struct finding_saturation){
-          pressure_label_of_set(study->arena, study->scenario.machine, set), busy};
+          pressure_label(study->arena, study->scenario.machine, set), busy};
     }
   }
   finding->saturated = saturated;
@@ -72,7 +72,7 @@ static void find_cause(struct study *study, bool may_run, bool is_exact, struct 
   };
   if (study->cause.kind == BOTTLENECK_PORTS) {
     finding->bottleneck.resource =
-        pressure_label_of_set(study->arena, study->scenario.machine, study->bounds.port_sets.items);
+        pressure_label(study->arena, study->scenario.machine, study->bounds.port_sets.items);
   }
 }
 

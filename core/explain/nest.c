@@ -130,8 +130,8 @@ double nest_cycles_in_parent(const struct explain_request *request, const struct
   double overlapped = MAX(share * study->cycles, least);
   double weight = MIN(visit->passes_among_steps / visit->passes, 1);
   double cycles = weight * overlapped + (1 - weight) * study->cycles;
-  return cycles <= (visit->is_assumed ? NOTABLE_OVERLAP : LEAST_OVERLAP) * study->cycles ? cycles
-                                                                                         : 0;
+  double most_share = visit->is_assumed ? NOTABLE_OVERLAP : LEAST_OVERLAP;
+  return cycles <= most_share * study->cycles ? cycles : 0;
 }
 
 bool nest_hides_cause(const struct study *study, double cycles_in_parent) {

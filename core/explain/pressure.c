@@ -173,10 +173,14 @@ static const struct sim_resource *largest_part(const struct sim_machine *machine
   return best;
 }
 
-const char *pressure_label(struct arena *arena, const struct sim_machine *machine, uint64_t ports) {
+const char *pressure_label(struct arena *arena, const struct sim_machine *machine,
+                           const struct port_set *set) {
+  if (set->label) {
+    return set->label;
+  }
   struct text label = {.arena = arena};
-  for (uint64_t rest = ports; rest;) {
-    const struct sim_resource *part = largest_part(machine, ports, rest);
+  for (uint64_t rest = set->ports; rest;) {
+    const struct sim_resource *part = largest_part(machine, set->ports, rest);
     rest &= ~(part->members | bit((unsigned)(part - machine->resources)));
     if (label.length == 0 && !rest) {
       return part->label;
@@ -185,9 +189,4 @@ const char *pressure_label(struct arena *arena, const struct sim_machine *machin
     text_add(&label, part->label);
   }
   return text_string(&label);
-}
-
-const char *pressure_label_of_set(struct arena *arena, const struct sim_machine *machine,
-                                  const struct port_set *set) {
-  return set->label ? set->label : pressure_label(arena, machine, set->ports);
 }

@@ -28,10 +28,8 @@ uint64_t pressure_ports_of(const struct sim_machine *machine, const struct sim_u
 uint32_t pressure_cycles_on(const struct sim_machine *machine, const struct sim_op *op,
                             uint64_t ports);
 
-/* The label of the resource that is exactly this set, else a list of labels. */
-const char *pressure_label(struct arena *arena, const struct sim_machine *machine, uint64_t ports);
-/* The same, unless the set has a label of its own. */
-const char *pressure_label_of_set(struct arena *arena, const struct sim_machine *machine,
-                                  const struct port_set *set);
+/* The set's own label, or that of the resource that is exactly the set, else a list of labels. */
+const char *pressure_label(struct arena *arena, const struct sim_machine *machine,
+                           const struct port_set *set);
 
 #endif

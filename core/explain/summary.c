@@ -86,12 +86,15 @@ static bool meets_rare_value(const struct study *study, uint32_t path) {
 /* Neither a test for a rare value counts, nor a branch that only such a value leads to. */
 static uint32_t count_even_branches(const struct study *study) {
   const struct branch_map *map = study->branches;
+  if (!map) {
+    return 0;
+  }
   uint64_t rare_paths = 0;
-  for (uint32_t i = 0; map && i < map->path_count; i++) {
+  for (uint32_t i = 0; i < map->path_count; i++) {
     rare_paths |= meets_rare_value(study, i) ? bit(i) : 0;
   }
   uint32_t count = 0;
-  for (uint32_t i = 0; map && i < map->branch_count; i++) {
+  for (uint32_t i = 0; i < map->branch_count; i++) {
     const struct branch *branch = map->branches[i];
     count += branch_goes_by_data(branch) && (branch->path_mask & ~rare_paths) != 0 &&
              test_for_rare_value(study, branch->ways[0]) == NO_RARE_VALUE;

@@ -1,10 +1,10 @@
 #include "finding/copy.h"
 
+#include "base/hash_index.h"
 #include "base/util.h"
 
 static struct recent_copy *slot_for(struct copier *copier, const void *original) {
-  uint64_t mixed = (uintptr_t)original * 0x9e3779b97f4a7c15;
-  return &copier->recent[(mixed >> 32) % COUNT_OF(copier->recent)];
+  return &copier->recent[hash_word((uintptr_t)original, 0) % COUNT_OF(copier->recent)];
 }
 
 /* For the names of files and functions, which many findings share. */

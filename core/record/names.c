@@ -14,8 +14,7 @@ struct record_numbering *numbering_start(struct arena *arena) {
 }
 
 static struct numbered_address *slot_for(struct record_numbering *numbering, const void *address) {
-  uint64_t mixed = (uintptr_t)address * 0x9e3779b97f4a7c15;
-  return &numbering->recent[(mixed >> 32) % COUNT_OF(numbering->recent)];
+  return &numbering->recent[hash_word((uintptr_t)address, 0) % COUNT_OF(numbering->recent)];
 }
 
 static bool is_string(const void *key, uint32_t number) {

@@ -181,7 +181,7 @@ static void a_union_of_groups_is_named_by_its_parts(void) {
   }
   struct port_set busiest = bounds_find(test_arena, &scenario).port_sets.items[0];
   ASSERT_NUMBER(busiest.cycles, 2);
-  CU_ASSERT_STRING_EQUAL(pressure_label(test_arena, &machine, busiest.ports), "adders and port 2");
+  CU_ASSERT_STRING_EQUAL(pressure_label(test_arena, &machine, &busiest), "adders and port 2");
 }
 
 static void a_recurrence_is_latency_or_memory(void) {

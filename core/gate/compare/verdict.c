@@ -135,6 +135,10 @@ struct rise {
   enum gate_caveat doubt;
 };
 
+static bool has_far_slower_fastest_path(const struct figures *from, const struct figures *to) {
+  return to->fastest > SURE_FACTOR * from->fastest;
+}
+
 /* The guess at the likeliest path can change while no path does, and a slowdown may lie on the
  * other side of an even branch. */
 static struct rise rise_over_paths(const struct figures *from, const struct figures *to) {
@@ -144,7 +148,7 @@ static struct rise rise_over_paths(const struct figures *from, const struct figu
   struct rise rise = {GATE_LIKELIEST_PATH, MIN(likeliest, MAX(fastest, slowest)),
                       from->likeliest + from->unseen, GATE_NO_CAVEAT};
   if (from->cost->has_guessed_path || to->cost->has_guessed_path) {
-    bool are_all_slower = slowest > 0 && to->fastest > SURE_FACTOR * from->fastest;
+    bool are_all_slower = slowest > 0 && has_far_slower_fastest_path(from, to);
     rise.cycles = are_all_slower ? rise.cycles : MIN(likeliest, slowest);
     rise.doubt = GATE_GUESSED_PATH;
     return rise;
@@ -201,7 +205,7 @@ static bool is_only_reordered(const struct gate_change *change, const struct gat
 
 /* No choice of path explains that. */
 static bool is_far_slower_on_every_path(const struct figures *from, const struct figures *to) {
-  return to->fastest > from->slowest && to->fastest > SURE_FACTOR * from->fastest;
+  return to->fastest > from->slowest && has_far_slower_fastest_path(from, to);
 }
 
 static struct rise find_rise(const struct gate_change *change, const struct figures *from,
