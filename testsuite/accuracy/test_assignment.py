@@ -127,7 +127,7 @@ def test_a_loop_has_a_place_only_once_it_is_linked(tmp_path):
     assert "at this address, 0 bytes into a 64-byte line; otherwise 1.8" in outputs[1]
 
 
-def test_integer_loads_take_any_memory_port_on_zen_5():
+def test_loads_of_addresses_loosen_the_turns_on_zen_5():
     look_up = "movslq (%rsi,%rax,4), %rcx; vmulss (%rdi,%rcx,4), %xmm0, %xmm1; vmovss %xmm1, (%rdx)"
     loop = f"top: {'; '.join([look_up] * 8)}; add $8, %rax; cmp %rax, %r8; jne top"
     assert cycles("znver5", loop) == pytest.approx(6.5, rel=0.1)
